@@ -1,0 +1,1 @@
+"""Predict missing links in biomedical knowledge graphs inside Neo4j."""

@@ -1,0 +1,57 @@
+"""What a method is given and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor
+from torch_geometric.data import HeteroData
+
+from hetlink.evaluate.candidates import Candidates
+from hetlink.evaluate.scorer import Scorer
+from hetlink.schema import EdgeType
+
+Edges = dict[EdgeType, Tensor]  # each [2, n]: positions within the source kind and the target kind
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that a method may see. No test edge is anywhere in it.
+
+    Each edge store of `graph` has `edge_index` and the flags `symmetric` and `hierarchy`. A symmetric
+    edge is listed once, lower position first. The relations to predict are the keys of `train`: `graph`
+    holds just those edges of them or, in the free setting, none.
+    """
+
+    graph: HeteroData
+    train: Edges
+    validation: Edges  # has no keys when a model is refitted on all known edges
+    free: bool = False
+    # Drawn by Cypher, they avoid test edges and so hint at them: only a classifier of pairs may use them.
+    train_negatives: Edges = field(default_factory=dict)
+    validation_negatives: Edges = field(default_factory=dict)
+
+    def candidates(self, relation: EdgeType) -> Candidates:
+        """The typed pairs that are not training edges."""
+        source, _, target = relation
+        return Candidates(
+            shape=(self.graph[source].num_nodes, self.graph[target].num_nodes),
+            known=self.train[relation].numpy(),
+            same_kind=source == target,
+            symmetric=self.graph[relation].symmetric,
+        )
+
+
+@dataclass(frozen=True)
+class Model:
+    """A trained method."""
+
+    scorers: dict[EdgeType, Scorer]  # one for each relation to predict that the method can score by itself
+    embeddings: dict[str, Tensor] = field(default_factory=dict)  # by kind, on the CPU
+    # Fits a task that has more training edges and no validation edges, keeping what validation chose.
+    refit: Callable[[Task], "Model"] | None = None
+    details: dict[str, float] = field(default_factory=dict)  # such as the epochs that it ran
+
+
+def training_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")

@@ -1,0 +1,1 @@
+"""Ranks, metrics, clustering and reports. Knows scorers, not methods."""

@@ -1,0 +1,69 @@
+"""Ranks of held-out edges under the `filtered` and `paper` protocols. Ties share their mean rank."""
+
+import numba
+import numpy as np
+
+from hetlink.evaluate.candidates import Candidates
+from hetlink.evaluate.scorer import Scorer, rows_of, sweep
+
+
+class Ranks:
+    """Collects each held-out edge's rank among its source's candidates, which include the held-out edges.
+
+    `paper` ranks an edge against all of them; `filtered` first removes the source's other held-out edges.
+    """
+
+    def __init__(self, held_out: np.ndarray, candidates: Candidates) -> None:
+        edges = candidates.directed(held_out)
+        self.edges = np.ascontiguousarray(edges[:, np.lexsort(edges[::-1])])
+        self.sources = np.unique(self.edges[0])
+        self.filtered = np.zeros(self.edges.shape[1])
+        self.paper = np.zeros(self.edges.shape[1])
+        self.candidate_counts = np.zeros(candidates.shape[0], dtype=np.int64)  # 0 without a held-out edge
+        self._candidates = candidates
+
+    def add(self, sources: np.ndarray, scores: np.ndarray) -> None:
+        here, rows = rows_of(self.edges[0], sources)
+        targets = self.edges[1, here]
+        is_open = self._candidates.mask(sources)
+        is_open[rows, targets] = False
+        false_pairs = np.count_nonzero(is_open, axis=1)
+        self.filtered[here], self.paper[here] = _rank(scores, is_open, rows, targets)
+        self.candidate_counts[sources[rows]] = false_pairs[rows] + np.bincount(rows)[rows]
+
+
+def rank_edges(scorer: Scorer, held_out: np.ndarray, candidates: Candidates) -> Ranks:
+    ranks = Ranks(held_out, candidates)
+    sweep(scorer, ranks.sources, candidates.shape[1], ranks)
+    return ranks
+
+
+@numba.njit(cache=True, nogil=True)
+def _rank(
+    scores: np.ndarray, is_false: np.ndarray, rows: np.ndarray, targets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Both ranks of each true (row, target). The rows ascend."""
+    filtered, paper = np.empty(len(rows)), np.empty(len(rows))
+    false_scores = np.empty(scores.shape[1], dtype=np.float32)
+    start = 0
+    while start < len(rows):
+        row = rows[start]
+        stop = np.searchsorted(rows, row, side="right")
+        for column in range(len(false_scores)):
+            false_scores[column] = scores[row, column] if is_false[row, column] else -np.inf
+        true_scores = scores[row][targets[start:stop]]
+        for edge in range(start, stop):
+            score = true_scores[edge - start]
+            filtered[edge] = 1 + _ahead(false_scores, score)
+            paper[edge] = filtered[edge] + _ahead(true_scores, score) - 0.5  # it ties with itself
+        start = stop
+    return filtered, paper
+
+
+@numba.njit(cache=True, nogil=True)
+def _ahead(scores: np.ndarray, score: float) -> float:
+    """How many scores are higher, with each tie counted as a half."""
+    halves = 0
+    for index in range(len(scores)):
+        halves += (scores[index] > score) + (scores[index] >= score)
+    return halves / 2

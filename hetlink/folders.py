@@ -1,0 +1,24 @@
+"""Where hetlink keeps its files."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def home() -> Path:
+    """The local database and saved models."""
+    return (
+        Path(os.environ.get("HETLINK_HOME") or platformdirs.user_data_dir("hetlink")).expanduser().resolve()
+    )
+
+
+def cache() -> Path:
+    """Downloads, shared between homes."""
+    return platformdirs.user_cache_path("hetlink")
+
+
+def data() -> Path | None:
+    """The folder of built-in graphs that is read in place of a download, if one is set."""
+    folder = os.environ.get("HETLINK_DATA")
+    return Path(folder).expanduser() if folder else None

@@ -1,0 +1,63 @@
+"""Relations between kinds of node, and the names that users call them by."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from hetlink.errors import InputError, near_matches
+
+EdgeType = tuple[str, str, str]  # source kind, relationship type, target kind, as in PyG
+
+PREDICTED = "PREDICTED_"
+
+# A relation that repeats this share of its edges in reverse says the same thing twice.
+RESTATED_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class Relation:
+    """A relationship type between one pair of kinds. Several relations may share a type."""
+
+    source: str
+    type: str
+    target: str
+    verb: str = ""
+    abbreviation: str = ""
+    symmetric: bool = False  # (a, b) and (b, a) are one edge; both ends are of one kind
+    hierarchy: bool = False  # runs from a class to its parent
+
+    @property
+    def edge_type(self) -> EdgeType:
+        return self.source, self.type, self.target
+
+    @property
+    def full_name(self) -> str:
+        return ":".join(self.edge_type)
+
+
+def find_relation(relations: Sequence[Relation], name: str) -> list[Relation]:
+    """The relations of the one type that `name` stands for: one for each pair of kinds that it joins."""
+    wanted = name.strip()
+    # Letter case counts only where it tells two types apart.
+    found = [r for r in relations if wanted in (r.type, r.full_name)] or [
+        r for r in relations if wanted and wanted.casefold() in {alias.casefold() for alias in _names(r)}
+    ]
+    if not found:
+        hint = near_matches(wanted, (alias for r in relations for alias in _names(r) if alias != r.full_name))
+        raise InputError(f"Unknown relation {name!r}.{hint} The choices are: {_choices(relations)}.")
+    if len({r.type for r in found}) > 1:
+        raise InputError(f"The relation {name!r} is ambiguous. The choices are: {_choices(found)}.")
+    return found
+
+
+def find_relations(relations: Sequence[Relation], names: Iterable[str]) -> list[Relation]:
+    """The relations that any of the names stands for, each once."""
+    return list(dict.fromkeys(r for name in names for r in find_relation(relations, name)))
+
+
+def _names(relation: Relation) -> list[str]:
+    return [n for n in (relation.type, relation.verb, relation.abbreviation, relation.full_name) if n]
+
+
+def _choices(relations: Iterable[Relation]) -> str:
+    labels = (f"{r.type} ({r.verb})" if r.verb not in ("", r.type) else r.type for r in relations)
+    return ", ".join(dict.fromkeys(labels))
