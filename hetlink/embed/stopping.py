@@ -1,19 +1,25 @@
 """Early stopping on validation edges."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Generic, TypeVar
 
 import numpy as np
+from torch import Tensor
 
-from hetlink.embed.task import Task
+from hetlink.embed.task import Model, Task
+from hetlink.errors import TrainingError
 from hetlink.evaluate.ranking import rank_edges
 from hetlink.evaluate.scorer import Scorer
+from hetlink.progress import track
 from hetlink.schema import EdgeType
 
 State = TypeVar("State")
 
 VALIDATION_CELLS = 1 << 22  # a check scores about this many pairs of each relation
+EPOCHS_PER_CHECK = 2
+PATIENCE = 4  # checks
 
 
 def validation_mrr(task: Task, scorers: Mapping[EdgeType, Scorer]) -> float:
@@ -46,3 +52,32 @@ class EarlyStopping(Generic[State]):
         else:
             self._misses += 1
         return self._misses >= self.patience
+
+
+def check_finite(loss: Tensor) -> Tensor:
+    if not loss.isfinite():
+        raise TrainingError("The model diverged: its loss is not finite. Try a lower learning rate.")
+    return loss
+
+
+def run_epochs(
+    task: Task,
+    epochs: int,
+    train_epoch: Callable[[], None],
+    snapshot: Callable[[], Model],
+    refit: Callable[[Task, int], Model],
+) -> Model:
+    """The snapshot that ranks the validation edges best, or the last if there are none that it can score.
+
+    `refit(task, epochs)` trains afresh; the model's own `refit` calls it with the epochs chosen here.
+    """
+    stopping: EarlyStopping[Model] = EarlyStopping(PATIENCE)
+    validates = bool(task.validation) and task.validation.keys() <= snapshot().scorers.keys()
+    for epoch in track(range(1, epochs + 1), "Training"):
+        train_epoch()
+        if validates and (epoch % EPOCHS_PER_CHECK == 0 or epoch == epochs):
+            model = snapshot()
+            if stopping.should_stop(epoch, validation_mrr(task, model.scorers), model):
+                break
+    model, chosen = (stopping.state, stopping.epoch) if validates else (snapshot(), epochs)
+    return replace(model, refit=lambda whole: refit(whole, chosen), details={"epochs": chosen})

@@ -1,0 +1,26 @@
+"""DistMult (Yang et al., 2015): Σ s · r · t."""
+
+import torch
+
+from hetlink.embed.task import Model, Task
+from hetlink.embed.trainer import ScoreFunction, Settings, train
+
+FUNCTION = ScoreFunction(
+    forward=torch.mul, backward=torch.mul, initial_relation=lambda width: torch.full((width,), 0.5)
+)
+
+
+def fit(
+    task: Task,
+    *,
+    seed: int,
+    width: int = 128,
+    epochs: int = 30,
+    learning_rate: float = 0.05,
+    batch_size: int | None = None,
+    regularisation: float = 0.02,
+    negatives: int = 256,
+) -> Model:
+    return train(
+        task, FUNCTION, Settings(seed, width, epochs, learning_rate, batch_size, regularisation, negatives)
+    )

@@ -1,0 +1,128 @@
+"""Differentiable CPU loops for what torch would do through a tensor of [pairs, width]."""
+
+from typing import Any
+
+import numba
+import numpy as np
+import torch
+from torch import Tensor
+
+# Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
+VECTORISE = {"reassoc", "contract", "nsz"}
+
+
+def pair_sums(left: Tensor, right: Tensor, rows: Tensor, columns: Tensor, *, l1: bool = False) -> Tensor:
+    """The dot product, or else the L1 distance, of each left[row] and right[column]."""
+    if left.is_cpu:
+        return _PairSums.apply(left.contiguous(), right.contiguous(), rows, columns, l1)
+    return (left[rows] - right[columns]).abs().sum(1) if l1 else (left[rows] * right[columns]).sum(1)
+
+
+def l1_distances(left: Tensor, right: Tensor) -> Tensor:
+    """The L1 distance of every row of `left` to every row of `right`."""
+    if left.is_cpu:
+        return _L1Distances.apply(left.contiguous(), right.contiguous())
+    return torch.cdist(left, right, p=1)
+
+
+def arrays(*tensors: Tensor) -> list[np.ndarray]:
+    return [tensor.detach().contiguous().numpy() for tensor in tensors]
+
+
+class _PairSums(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, left: Tensor, right: Tensor, rows: Tensor, columns: Tensor, l1: bool) -> Tensor:
+        ctx.arguments = (*arrays(left, right, rows, columns), l1)
+        return torch.from_numpy(_pair_sums(*ctx.arguments))
+
+    @staticmethod
+    def backward(ctx: Any, slopes: Tensor) -> tuple[Tensor | None, ...]:
+        return *map(torch.from_numpy, _pair_gradients(*ctx.arguments, *arrays(slopes))), None, None, None
+
+
+class _L1Distances(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, left: Tensor, right: Tensor) -> Tensor:
+        ctx.arguments = arrays(left, right)
+        return torch.from_numpy(_l1_distances(*ctx.arguments))
+
+    @staticmethod
+    def backward(ctx: Any, slopes: Tensor) -> tuple[Tensor, ...]:
+        left, right = ctx.arguments
+        return (
+            torch.from_numpy(_l1_gradient(left, right, *arrays(slopes))),
+            torch.from_numpy(_l1_gradient(right, left, *arrays(slopes.T))),
+        )
+
+
+@numba.njit(cache=True, parallel=True, fastmath=VECTORISE)
+def _pair_sums(
+    left: np.ndarray, right: np.ndarray, rows: np.ndarray, columns: np.ndarray, l1: bool
+) -> np.ndarray:
+    sums = np.empty(len(rows), dtype=np.float32)
+    for pair in numba.prange(len(rows)):
+        row, column, total = rows[pair], columns[pair], np.float32(0)
+        for i in range(left.shape[1]):
+            total += abs(left[row, i] - right[column, i]) if l1 else left[row, i] * right[column, i]
+        sums[pair] = total
+    return sums
+
+
+@numba.njit(cache=True, fastmath=VECTORISE)
+def _pair_gradients(
+    left: np.ndarray, right: np.ndarray, rows: np.ndarray, columns: np.ndarray, l1: bool, slopes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """On one thread: pairs share rows, and the order of their sums must repeat."""
+    to_left, to_right = np.zeros_like(left), np.zeros_like(right)
+    for pair in range(len(rows)):
+        row, column, slope = rows[pair], columns[pair], slopes[pair]
+        for i in range(left.shape[1]):
+            a, b = left[row, i], right[column, i]
+            to_left[row, i] += _signed(slope, a - b) if l1 else slope * b
+            to_right[column, i] += _signed(slope, b - a) if l1 else slope * a
+    return to_left, to_right
+
+
+@numba.njit(cache=True, parallel=True, fastmath=VECTORISE)
+def _l1_distances(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    distances = np.empty((len(left), len(right)), dtype=np.float32)
+    for row in numba.prange(len(left)):
+        for column in range(len(right)):
+            total = np.float32(0)
+            for i in range(left.shape[1]):
+                total += abs(left[row, i] - right[column, i])
+            distances[row, column] = total
+    return distances
+
+
+@numba.njit(cache=True, parallel=True, fastmath=VECTORISE)
+def _l1_gradient(left: np.ndarray, right: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    gradient = np.zeros_like(left)
+    for row in numba.prange(len(left)):
+        for column in range(len(right)):
+            slope = slopes[row, column]
+            for i in range(left.shape[1]):
+                gradient[row, i] += _signed(slope, left[row, i] - right[column, i])
+    return gradient
+
+
+@numba.njit(cache=True, inline="always")
+def _signed(value: float, sign: float) -> float:
+    return value if sign > 0 else -value if sign < 0 else np.float32(0)
+
+
+def relu_block(left: Tensor, right: Tensor, weights: Tensor) -> Tensor:
+    """weights · relu(l + r) for every row l of `left` and r of `right`. Not differentiable."""
+    return torch.from_numpy(_relu_block(*arrays(left, right, weights)))
+
+
+@numba.njit(cache=True, parallel=True, fastmath=True)
+def _relu_block(left: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    sums = np.empty((len(left), len(right)), dtype=np.float32)
+    for column in numba.prange(len(right)):
+        for row in range(len(left)):
+            total = np.float32(0)
+            for i in range(len(weights)):
+                total += weights[i] * max(left[row, i] + right[column, i], np.float32(0))
+            sums[row, column] = total
+    return sums

@@ -1,0 +1,29 @@
+"""RESCAL (Nickel et al., 2011): sᵀ R t, with a full matrix for each relation."""
+
+import torch
+
+from hetlink.embed.task import Model, Task
+from hetlink.embed.trainer import ScoreFunction, Settings, squares, train
+
+FUNCTION = ScoreFunction(
+    forward=lambda sources, relation: sources @ relation,
+    backward=lambda targets, relation: targets @ relation.T,
+    initial_relation=torch.eye,
+    penalty=squares,
+)
+
+
+def fit(
+    task: Task,
+    *,
+    seed: int,
+    width: int = 128,
+    epochs: int = 30,
+    learning_rate: float = 0.02,
+    batch_size: int | None = None,
+    regularisation: float = 0.02,
+    negatives: int = 256,
+) -> Model:
+    return train(
+        task, FUNCTION, Settings(seed, width, epochs, learning_rate, batch_size, regularisation, negatives)
+    )

@@ -1,0 +1,208 @@
+"""The trainer of every model that scores an edge from two node vectors and its relation's weights."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import cycle
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding
+
+from hetlink.embed.scorers import VectorScorer
+from hetlink.embed.similarity import Similarity
+from hetlink.embed.softmax import CandidateSampler, EdgeGroups, softmax_loss
+from hetlink.embed.stopping import check_finite, run_epochs
+from hetlink.embed.task import Model, Task, training_device
+from hetlink.errors import InputError
+from hetlink.evaluate.scorer import Scorer
+from hetlink.schema import EdgeType
+
+STEPS_PER_EPOCH = 4  # by default. A step updates all nodes, so a fixed number keeps the cost linear
+SMALLEST_PART = 4096  # a relation with no more edges than this is seen whole in every step
+POWER = 0.5
+BOOST = 2.0
+
+Query = Callable[[Tensor, Tensor], Tensor]  # (node vectors, a relation's weights) -> vectors
+
+
+def cubes(vectors: Tensor) -> Tensor:
+    """The N3 penalty of each vector."""
+    return vectors.abs().pow(3).sum(-1)
+
+
+def squares(vectors: Tensor) -> Tensor:
+    return vectors.square().sum(-1)
+
+
+@dataclass(frozen=True)
+class ScoreFunction:
+    """score(s, r, t) = similarity(forward(s, r), t) = similarity(backward(t, r), s)."""
+
+    forward: Query
+    backward: Query
+    initial_relation: Callable[[int], Tensor]  # from the width
+    similarity: Similarity = "dot"
+    penalty: Callable[[Tensor], Tensor] = cubes
+    penalise_relations: bool = True
+    scores_free: bool = False  # a relation that the graph lacks is scored with `initial_relation`
+    paired: bool = False  # a vector is two halves
+    initial_norm: float = 1.0
+    optimiser: Callable[..., torch.optim.Optimizer] = partial(torch.optim.Adam, betas=(0.8, 0.95), fused=True)
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int
+    width: int
+    epochs: int
+    learning_rate: float
+    batch_size: int | None  # edges in a step
+    regularisation: float
+    negatives: int
+
+
+def train(task: Task, function: ScoreFunction, settings: Settings) -> Model:
+    """Fit all relations of the task's graph, from both ends."""
+    if function.paired and settings.width % 2:
+        raise InputError(
+            f"This method's vectors have two halves, so width must be even, not {settings.width}."
+        )
+    check_negatives(settings.negatives)
+    if settings.regularisation < 0:
+        raise InputError(f"regularisation must be 0 or more, not {settings.regularisation}.")
+    training = _Training(task, function, settings)
+    return run_epochs(
+        task,
+        settings.epochs,
+        training.epoch,
+        training.snapshot,
+        refit=lambda whole, epochs: train(whole, function, replace(settings, epochs=epochs)),
+    )
+
+
+def check_negatives(negatives: int) -> None:
+    if negatives < 1:
+        raise InputError(f"negatives must be above 0, not {negatives}.")
+
+
+def parameter(values: Tensor) -> Tensor:
+    """A tensor to train. Its gradient is dense from the start, and `rows` adds to it in place."""
+    values = values.to(training_device()).requires_grad_()
+    values.grad = torch.zeros_like(values)
+    return values
+
+
+def random_vectors(count: int, width: int, norm: float, rng: np.random.Generator) -> Tensor:
+    return torch.from_numpy(rng.standard_normal((count, width), dtype=np.float32)) * (norm / math.sqrt(width))
+
+
+def rows(table: Tensor, nodes: Tensor) -> Tensor:
+    return embedding(nodes, table, sparse=True)
+
+
+@dataclass(frozen=True)
+class _Direction:
+    """A relation, asked from one of its ends."""
+
+    relation: EdgeType
+    asking: str
+    answering: str
+    query: Query
+    parts: Iterator[EdgeGroups]
+    sampler: CandidateSampler
+    weight: float  # of each edge
+
+
+class _Training:
+    def __init__(self, task: Task, function: ScoreFunction, settings: Settings) -> None:
+        self.task, self.function, self.settings = task, function, settings
+        self.rng = np.random.default_rng(settings.seed)
+        graph = task.graph
+        self.nodes = {
+            kind: parameter(
+                random_vectors(graph[kind].num_nodes, settings.width, function.initial_norm, self.rng)
+            )
+            for kind in graph.node_types
+        }
+        self.relations = {
+            relation: parameter(function.initial_relation(settings.width))
+            for relation in graph.edge_types
+            if graph[relation].num_edges
+        }
+        self.steps = (
+            math.ceil(graph.num_edges / settings.batch_size) if settings.batch_size else STEPS_PER_EPOCH
+        )
+        self.directions = [
+            direction for relation in self.relations for direction in self._directions(relation)
+        ]
+        self.optimiser = function.optimiser(
+            [*self.nodes.values(), *self.relations.values()], lr=settings.learning_rate
+        )
+
+    def _directions(self, relation: EdgeType) -> Iterator[_Direction]:
+        store = self.task.graph[relation]
+        edges = store.edge_index.to(training_device())
+        if store.symmetric:
+            edges = torch.cat([edges, edges.flip(0)], dim=1)
+        count = edges.shape[1]
+        weight = count**POWER * (BOOST if relation in self.task.train else 1)
+        source, _, target = relation
+        for asking, answering, query, ends in (
+            (source, target, self.function.forward, edges),
+            (target, source, self.function.backward, edges.flip(0)),
+        ):
+            parts = _split_by_source(ends, min(self.steps, math.ceil(count / SMALLEST_PART)), self.rng)
+            sampler = CandidateSampler(ends[1], len(self.nodes[answering]), self.settings.negatives)
+            yield _Direction(
+                relation, asking, answering, query, cycle(parts), sampler, weight * len(parts) / count
+            )
+
+    def epoch(self) -> None:
+        for _ in range(self.steps):
+            self.optimiser.zero_grad(set_to_none=False)
+            for direction in self.directions:
+                check_finite(self._loss(direction)).backward()
+            self.optimiser.step()
+
+    def _loss(self, direction: _Direction) -> Tensor:
+        groups = next(direction.parts)
+        asking = rows(self.nodes[direction.asking], groups.sources)
+        weights = self.relations[direction.relation]
+        loss = softmax_loss(
+            groups,
+            direction.query(asking, weights),
+            partial(rows, self.nodes[direction.answering]),
+            direction.sampler,
+            self.rng,
+            similarity=self.function.similarity,
+            same_kind=direction.asking == direction.answering,
+        )
+        if self.settings.regularisation:
+            # An edge's other end pays when the relation is asked from there.
+            penalty = 2 * groups.degrees @ self.function.penalty(asking) / len(groups.rows)
+            if self.function.penalise_relations:
+                penalty = penalty + self.function.penalty(weights).mean()
+            loss = loss + self.settings.regularisation * penalty
+        return loss * (direction.weight * len(groups.rows))
+
+    @torch.no_grad()
+    def snapshot(self) -> Model:
+        vectors = {kind: table.detach().to("cpu", copy=True) for kind, table in self.nodes.items()}
+        scorers: dict[EdgeType, Scorer] = {}
+        for relation in self.task.train:
+            if relation in self.relations or self.function.scores_free:
+                weights = self.relations.get(relation, self.function.initial_relation(self.settings.width))
+                queries = self.function.forward(vectors[relation[0]], weights.cpu())
+                scorers[relation] = VectorScorer(queries, vectors[relation[2]], self.function.similarity)
+        return Model(scorers, vectors)
+
+
+def _split_by_source(edges: Tensor, count: int, rng: np.random.Generator) -> list[EdgeGroups]:
+    """At most `count` random parts, each with all the edges of its sources."""
+    whole = EdgeGroups.of(edges := edges[:, edges[0].argsort(stable=True)])
+    count = min(count, len(whole.sources))
+    part_of_edge = torch.from_numpy(rng.permutation(len(whole.sources)) % count).to(edges.device)[whole.rows]
+    return [EdgeGroups.of(edges[:, part_of_edge == part]) for part in range(count)]
