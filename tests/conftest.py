@@ -1,0 +1,59 @@
+"""A real Neo4j for the tests, and a wall between them and the developer's own data."""
+
+import os
+from contextlib import closing, contextmanager
+
+import pytest
+
+from hetlink.server import Connection, LocalServer
+
+IMAGE = "neo4j:5.26-community"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated_environment(tmp_path_factory):
+    """Hide the developer's server and home, since tests delete graphs."""
+    with pytest.MonkeyPatch.context() as environment:
+        for name in [name for name in os.environ if name.startswith("NEO4J_")]:
+            environment.delenv(name)
+        home = tmp_path_factory.mktemp("home")
+        environment.setenv("HETLINK_HOME", str(home))
+        yield environment
+    LocalServer(home).stop()  # In case a test started it on demand.
+
+
+@pytest.fixture(scope="session")
+def neo4j_server(isolated_environment, tmp_path_factory):
+    """The Connection of a server that tests may wipe. Commands run by tests use it too."""
+    with disposable_server(tmp_path_factory) as server:
+        isolated_environment.setenv("NEO4J_URI", server.uri)
+        isolated_environment.setenv("NEO4J_USERNAME", server.username)
+        isolated_environment.setenv("NEO4J_PASSWORD", server.password)
+        yield server
+
+
+@contextmanager
+def disposable_server(tmp_path_factory):
+    if uri := os.environ.get("HETLINK_TEST_NEO4J_URI"):
+        yield Connection(uri, "neo4j", os.environ.get("HETLINK_TEST_NEO4J_PASSWORD", ""))
+    elif docker_answers():
+        from testcontainers.community.neo4j import Neo4jContainer
+
+        with Neo4jContainer(IMAGE, password=os.urandom(16).hex()) as container:
+            yield Connection(container.get_connection_url(), container.username, container.password)
+    else:
+        server = LocalServer(tmp_path_factory.mktemp("server"))
+        try:
+            yield server.start()
+        finally:
+            server.stop()
+
+
+def docker_answers():
+    import docker
+
+    try:
+        with closing(docker.from_env(timeout=5)) as client:
+            return client.ping()
+    except (docker.errors.DockerException, OSError):
+        return False
