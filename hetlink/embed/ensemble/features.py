@@ -1,0 +1,121 @@
+"""The features of a pair, derived from the schema alone."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hetlink.embed.ensemble import factors
+from hetlink.embed.ensemble.graph import Graph, PathKind, Recipe, Step, end_of
+from hetlink.embed.ensemble.products import Products
+
+MOST_PATHS = 160
+MOST_VIEWS = 16
+RIDGES = ((1.0, 1.0), (1.0, 5.0), (0.5, 1.0), (0.0, 1.0))  # the relation's share of the kernel, strength
+RANKS = (32, 192)
+
+Factor = tuple[Recipe, bool]  # a matrix, and whether it is transposed
+
+
+@dataclass(frozen=True)
+class Feature:
+    factors: tuple[Factor, ...]
+    path: PathKind = ()  # the kind of path that it weighs, if there is one of at most three steps
+
+    def reversed(self, graph: Graph) -> "Feature":
+        chain = tuple((recipe, not flip) for recipe, flip in self.factors[::-1])
+        return Feature(chain, tuple(graph.back(step) for step in self.path[::-1]))
+
+
+def catalogue(graph: Graph) -> list[Feature]:
+    """Every feature on offer for the graph's relation."""
+    source, _, target = graph.relation
+    forward = (graph.relation, True)
+    paths = (path for length in (1, 2, 3) for path in _paths(graph, source, target, length))
+    features = [_count(path) for path in islice(paths, MOST_PATHS) if path != (forward,)]
+    if forward in graph.steps_from(source):  # the free setting hides it
+        features += _from_similar(graph, forward)
+        features += [feature.reversed(graph) for feature in _from_similar(graph, graph.back(forward))]
+        features += _from_both_ends(graph, forward)
+        features += _low_rank(graph, forward)
+    return features
+
+
+def products(graph: Graph, features: Sequence[Feature]) -> Products:
+    recipes = list(dict.fromkeys(recipe for feature in features for recipe, _ in feature.factors))
+    chains = tuple(tuple((recipes.index(recipe), flip) for recipe, flip in f.factors) for f in features)
+    sources, targets = map(int, graph.adjacency((graph.relation, True)).shape)
+    return Products(tuple(map(graph.made, recipes)), chains, (sources, targets))
+
+
+def degrees(graph: Graph, own: Step) -> Tensor:
+    """For each node that `own` starts from: whether it has no such edge, then its log degree in each step."""
+    steps = dict.fromkeys([own, *graph.steps_from(end_of(graph.back(own)))])
+    counts = np.stack([graph.adjacency(step).sum(1) * graph.edge_weight(step) for step in steps])
+    return torch.from_numpy(np.concatenate([counts[:1] == 0, np.log1p(counts)])).float()
+
+
+def _paths(graph: Graph, start: str, end: str, length: int) -> Iterator[PathKind]:
+    for step in graph.steps_from(start):
+        if length > 1:
+            yield from ((step, *rest) for rest in _paths(graph, end_of(step), end, length - 1))
+        elif end_of(step) == end:
+            yield (step,)
+
+
+def _count(path: PathKind) -> Feature:
+    return Feature(tuple((Recipe(factors.damped, (((r, True),),)), not forward) for r, forward in path), path)
+
+
+def _other_views(graph: Graph, own: Step) -> tuple[PathKind, ...]:
+    """The ways, apart from `own`, in which two nodes that it starts from can be alike."""
+    steps = [step for step in graph.steps_from(end_of(graph.back(own))) if step != own]
+    return tuple(_with_ancestors(graph, step) for step in steps[:MOST_VIEWS])
+
+
+def _with_ancestors(graph: Graph, step: Step) -> PathKind:
+    if graph.climbs(graph.back(step)):
+        return (step,)
+    return step, *islice(filter(graph.climbs, graph.steps_from(end_of(step))), 1)
+
+
+def _from_similar(graph: Graph, own: Step) -> list[Feature]:
+    """The votes of nodes that are like the one that `own` starts from."""
+    itself, others = ((own,),), _other_views(graph, own)
+    groups = dict.fromkeys([itself, (_with_ancestors(graph, own),), *((view,) for view in others), others])
+    features = []
+    for views in filter(None, groups):
+        step = views[0][0]
+        path = (step, graph.back(step), own) if len(views) == 1 else ()
+        for weigh in (factors.alike, factors.closest):
+            features.append(
+                Feature(((Recipe(weigh, views), False), (Recipe(factors.votes, itself), False)), path)
+            )
+    for own_share, strength in RIDGES:
+        if others or own_share == 1:
+            chain = (Recipe(factors.ridge, itself + others, (own_share, strength)), False)
+            path = (own, graph.back(own), own) if own_share else ()
+            features.append(Feature((chain, (Recipe(factors.anchor_votes, itself), False)), path))
+    return features
+
+
+def _from_both_ends(graph: Graph, forward: Step) -> list[Feature]:
+    """Edges between nodes like the source and nodes like the target."""
+    ends = (filter(None, [((own,),), _other_views(graph, own)]) for own in (forward, graph.back(forward)))
+    edges = (Recipe(factors.votes, ((forward,),)), False)
+    return [
+        Feature(((Recipe(factors.alike, left), False), edges, (Recipe(factors.alike, right), True)))
+        for left, right in product(*ends)
+    ]
+
+
+def _low_rank(graph: Graph, forward: Step) -> list[Feature]:
+    """The relation projected on its leading singular vectors, where both ends are too many for a ridge."""
+    if min(graph.adjacency(forward).shape) <= factors.ANCHORS:
+        return []
+    bases = (Recipe(factors.basis, ((forward,),), (rank,)) for rank in RANKS)
+    path = (forward, graph.back(forward), forward)
+    return [Feature(((basis, False), (basis, True), *_count((forward,)).factors), path) for basis in bases]

@@ -1,0 +1,133 @@
+"""Products of matrices, evaluated for a few nodes of one end at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.nn.functional import embedding_bag
+
+CHUNK_VALUES = 1 << 24  # a chunk holds about this many feature values
+LANES = 16  # and a multiple of this many nodes, which fills a vector register
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """A matrix in compressed rows."""
+
+    starts: Tensor
+    columns: Tensor
+    values: Tensor
+    width: int
+
+    @classmethod
+    def of(cls, matrix: sparse.sparray) -> "Sparse":
+        rows = matrix.tocsr()
+        arrays = rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data.astype(np.float32)
+        starts, columns, values = map(torch.from_numpy, arrays)
+        return cls(starts, columns, values, int(rows.shape[1]))
+
+    @classmethod
+    def identity(cls, size: int) -> "Sparse":
+        return cls.of(sparse.eye_array(size))
+
+    @cached_property
+    def csr(self) -> sparse.csr_array:
+        arrays = self.values.numpy(), self.columns.numpy(), self.starts.numpy()
+        return sparse.csr_array(arrays, shape=(len(self.starts) - 1, self.width))
+
+    @cached_property
+    def transposed(self) -> "Sparse":
+        return Sparse.of(self.csr.T)
+
+    @property
+    def cost(self) -> float:
+        """The work of one product with a vector, in stored entries."""
+        return len(self.values)
+
+    def times(self, state: Tensor, transposed: bool) -> Tensor:
+        rows = self.transposed if transposed else self
+        # Several times faster on a CPU than torch's own sparse product.
+        return embedding_bag(
+            rows.columns,
+            state,
+            rows.starts,
+            mode="sum",
+            per_sample_weights=rows.values,
+            include_last_offset=True,
+        )
+
+
+@dataclass(frozen=True)
+class Dense:
+    values: Tensor
+
+    @property
+    def cost(self) -> float:
+        return self.values.numel() / 8
+
+    def times(self, state: Tensor, transposed: bool) -> Tensor:
+        matrix = self.values.T if transposed else self.values
+        reached = state.abs().sum(1).nonzero()[:, 0]
+        return matrix[:, reached] @ state[reached] if 4 * len(reached) < len(state) else matrix @ state
+
+
+Matrix = Sparse | Dense
+Link = tuple[int, bool]  # a matrix by its position, and whether it is transposed
+
+
+@dataclass(frozen=True)
+class Products:
+    """Features of pairs. Each is a chain of matrices whose product has the shape [sources, targets]."""
+
+    matrices: tuple[Matrix, ...]
+    chains: tuple[tuple[Link, ...], ...]
+    shape: tuple[int, int]
+
+    def reversed(self) -> "Products":
+        """The same features, seen from the target's end."""
+        chains = tuple(tuple((matrix, not flip) for matrix, flip in chain[::-1]) for chain in self.chains)
+        return replace(self, chains=chains, shape=self.shape[::-1])
+
+    def rows(self, sources: Tensor) -> Iterator[tuple[slice, Tensor]]:
+        """Chunks of `sources`, each with its values [features, targets, chunk], which the next overwrites."""
+        per_source = len(self.chains) * self.shape[1]
+        lanes = LANES * min(max(CHUNK_VALUES // (LANES * per_source or 1), 1), 4)
+        buffer = torch.from_numpy(np.empty(per_source * lanes, dtype=np.float32))
+        for start in range(0, len(sources), lanes):
+            chunk = sources[start : start + lanes]
+            state = torch.zeros(self.shape[0], lanes)
+            state[chunk, torch.arange(len(chunk))] = 1
+            values = buffer.view(len(self.chains), self.shape[1], lanes)
+            self._propagate(state, values)
+            yield slice(start, start + len(chunk)), values[:, :, : len(chunk)]
+
+    def at(self, pairs: Tensor) -> Tensor:
+        """The values [features, n] of listed pairs."""
+        sources, rows = pairs[0].unique(return_inverse=True)
+        if len(pairs[1].unique()) < len(sources):
+            return self.reversed().at(pairs.flip(0))
+        found = torch.empty(len(self.chains), pairs.shape[1])
+        for chunk, values in self.rows(sources):
+            here = ((rows >= chunk.start) & (rows < chunk.stop)).nonzero()[:, 0]
+            found[:, here] = values[:, pairs[1, here], rows[here] - chunk.start]
+        return found
+
+    def target_means(self) -> Tensor:
+        """Each feature's mean over all sources: [features, targets]."""
+        means = torch.empty(len(self.chains), self.shape[1], 1)
+        self._propagate(torch.full((self.shape[0], 1), 1 / self.shape[0]), means)
+        return means[:, :, 0]
+
+    def _propagate(self, start: Tensor, out: Tensor) -> None:
+        """Send the columns of `start` along each chain. Sorted chains share the work of a common prefix."""
+        states: dict[tuple[Link, ...], Tensor] = {(): start}
+        for chain, feature in sorted((chain, feature) for feature, chain in enumerate(self.chains)):
+            states = {prefix: state for prefix, state in states.items() if prefix == chain[: len(prefix)]}
+            for length in range(len(states), len(chain) + 1):
+                matrix, flip = chain[length - 1]
+                states[chain[:length]] = self.matrices[matrix].times(states[chain[: length - 1]], not flip)
+            out[feature] = states[chain]

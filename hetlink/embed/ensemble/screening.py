@@ -1,0 +1,61 @@
+"""Choosing the features that are worth their time."""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from hetlink.embed.ensemble.examples import Examples
+from hetlink.embed.ensemble.network import compress, gains_for
+from hetlink.embed.ensemble.products import Products
+
+PENALTY = 5.0
+ROUNDS = 6  # the regression is refitted this often
+OVERHEAD = 16  # what any feature costs for a pair, in stored entries of a sparse product
+
+
+def screen(examples: Examples, products: Products, count: int) -> list[int]:
+    """Forward selection in a logistic regression, by the gain in likelihood for the cost."""
+    offered = len(examples.values)
+    always = [traits[offered : offered + 2] for traits in (examples.source_traits, examples.target_traits)]
+    ones = torch.ones(1, len(examples.is_edge))
+    inputs = torch.cat([compress(examples.values, gains_for(examples)), *always, examples.made_cold, ones])
+    labels = examples.is_edge.float()
+    offsets = (examples.weights * examples.list_weights).log()  # undoes the sampling
+    work = [sum(products.matrices[matrix].cost for matrix, _ in chain) for chain in products.chains]
+    costs = (OVERHEAD + torch.tensor(work) / max(products.shape)).sqrt()
+    chosen = list(range(offered, len(inputs)))
+    for round_ in range(1, ROUNDS + 1):
+        chances = _regress(inputs[chosen], labels, offsets)
+        slope = (inputs @ (labels - chances)).double()
+        curvature = _curvature(inputs, chances)
+        for place in range(len(inputs) - offered + count * round_ // ROUNDS):
+            if place == len(chosen):
+                worth = slope[:offered] ** 2 / curvature.diagonal()[:offered].clamp(min=1e-9) / costs
+                worth[[feature for feature in chosen if feature < offered]] = -1
+                chosen.append(int(worth.argmax()))
+            # What remains of every feature once this one is in the regression.
+            pivot = chosen[place]
+            shares = curvature[pivot] / curvature[pivot, pivot]
+            slope = slope - shares * slope[pivot]
+            curvature = curvature - shares.outer(curvature[pivot])
+    return sorted(feature for feature in chosen if feature < offered)
+
+
+def _curvature(inputs: Tensor, chances: Tensor) -> Tensor:
+    return ((inputs * (chances * (1 - chances))) @ inputs.T).double() + PENALTY * torch.eye(len(inputs))
+
+
+def _regress(inputs: Tensor, labels: Tensor, offsets: Tensor) -> Tensor:
+    """The fitted chances, by Newton steps that are halved until they help."""
+
+    def loss(weights: Tensor) -> Tensor:
+        misfit = binary_cross_entropy_with_logits(weights @ inputs + offsets, labels, reduction="sum")
+        return misfit + PENALTY * weights.square().sum() / 2
+
+    weights = torch.zeros(len(inputs))
+    for _ in range(10):
+        chances = (weights @ inputs + offsets).sigmoid()
+        slope = inputs @ (labels - chances) - PENALTY * weights
+        step = torch.linalg.solve(_curvature(inputs, chances), slope.double()).float()
+        weights = min((weights + step / 2**halvings for halvings in range(5)), key=lambda w: float(loss(w)))
+    return (weights @ inputs + offsets).sigmoid()

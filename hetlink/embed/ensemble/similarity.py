@@ -1,0 +1,98 @@
+"""How alike two nodes of a kind are: the cosine of their profiles.
+
+A view is one step, or a step and then a hierarchy to climb. A node's profile is what its views reach.
+"""
+
+import numba
+import numpy as np
+from scipy import sparse
+
+from hetlink.embed.ensemble.graph import Graph, PathKind, Recipe, end_of
+
+NEIGHBOURS = 64
+ANCESTOR_LEVELS = 4
+COMMON = 1000  # a trait of more nodes than this says little, and its cost is quadratic
+
+
+def profiles(graph: Graph, views: tuple[PathKind, ...]) -> sparse.csr_array:
+    """Rows of unit length, in which each view that a node has counts equally."""
+    if len(views) > 1:
+        parts = [graph.made(Recipe(profiles, (view,))) for view in views]
+        return _unit_rows(sparse.hstack(parts, format="csr"))
+    step, *hierarchy = views[0]
+    traits = graph.adjacency(step)
+    if end_of(step) == end_of(graph.back(step)):  # neighbours are alike too
+        traits = traits + sparse.diags_array(np.sign(traits.sum(0) + traits.sum(1)))
+    for climb in hierarchy:
+        for _ in range(ANCESTOR_LEVELS):
+            traits = (traits + traits @ graph.adjacency(climb)).sign()
+    holders = traits.sum(0)
+    rarity = np.log1p(np.count_nonzero(traits.sum(1)) / np.maximum(holders, 1)) * (holders <= COMMON)
+    return _unit_rows(traits @ sparse.diags_array(rarity))
+
+
+def neighbours(graph: Graph, views: tuple[PathKind, ...]) -> sparse.csr_array:
+    """Each node's cosines with the other nodes that are most like it."""
+    rows = graph.made(Recipe(profiles, views))
+    nodes, cosines = _nearest(_arrays(rows), _arrays(rows.T.tocsr()))
+    starts = np.arange(0, nodes.size + 1, NEIGHBOURS)
+    found = sparse.csr_array((cosines.ravel(), nodes.ravel(), starts), shape=(len(nodes), len(nodes)))
+    found.eliminate_zeros()
+    return found
+
+
+def overlaps(rows: sparse.csr_array, anchors: np.ndarray) -> np.ndarray:
+    """The dot product of each row with each of the rows `anchors`, as a dense matrix."""
+    return _overlaps(_arrays(rows), _arrays(rows[anchors].T.tocsr()), len(anchors))
+
+
+Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+def _arrays(matrix: sparse.csr_array) -> Arrays:
+    return matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data.astype(np.float32)
+
+
+def _unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
+    lengths = np.sqrt(matrix.power(2).sum(1))
+    return (sparse.diags_array(1 / np.maximum(lengths, 1e-9)) @ matrix).astype(np.float32)
+
+
+@numba.njit(cache=True, nogil=True)
+def _overlaps(rows: Arrays, columns: Arrays, width: int) -> np.ndarray:
+    (starts, traits, weights), (holder_starts, holders, holder_weights) = rows, columns
+    out = np.zeros((len(starts) - 1, width), dtype=np.float32)
+    for node in range(len(out)):
+        for entry in range(starts[node], starts[node + 1]):
+            for other in range(holder_starts[traits[entry]], holder_starts[traits[entry] + 1]):
+                out[node, holders[other]] += weights[entry] * holder_weights[other]
+    return out
+
+
+@numba.njit(cache=True, nogil=True)
+def _nearest(rows: Arrays, columns: Arrays) -> tuple[np.ndarray, np.ndarray]:
+    (starts, traits, weights), (holder_starts, holders, holder_weights) = rows, columns
+    count = len(starts) - 1
+    nodes, cosines = np.zeros((count, NEIGHBOURS), np.int32), np.zeros((count, NEIGHBOURS), np.float32)
+    sums, met = np.zeros(count, np.float32), np.empty(count + 1, np.uint32)
+    for node in range(count):
+        met_count = 0
+        for entry in range(starts[node], starts[node + 1]):
+            for other in range(holder_starts[traits[entry]], holder_starts[traits[entry] + 1]):
+                holder = holders[other]
+                met[met_count] = holder
+                met_count += sums[holder] == 0
+                sums[holder] += weights[entry] * holder_weights[other]
+        sums[node] = 0
+        for holder in met[:met_count]:  # an insertion sort that keeps the best
+            place = NEIGHBOURS - 1
+            if sums[holder] > cosines[node, place]:
+                while place and sums[holder] > cosines[node, place - 1]:
+                    nodes[node, place], cosines[node, place] = (
+                        nodes[node, place - 1],
+                        cosines[node, place - 1],
+                    )
+                    place -= 1
+                nodes[node, place], cosines[node, place] = holder, sums[holder]
+            sums[holder] = 0
+    return nodes, cosines
