@@ -1,0 +1,74 @@
+"""Which of a user's relations are undirected. An edge listed twice would leak from test to training."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from hetlink.errors import InputError
+from hetlink.progress import notice
+from hetlink.schema import RESTATED_SHARE, Relation, find_relations
+
+_HIERARCHY = re.compile(r"(?:.*[:/#])?(?:sub[ _-]?class[ _-]?of|is[ _-]?a)", re.IGNORECASE)
+_UNDIRECTED = re.compile(
+    # Hetionet, alone or within DRKG
+    r"(?:Hetionet::)?(?:CrC|DrD|GiG|GcG)(?:::.*)?"
+    # DRKG
+    r"|DRUGBANK::ddi-interactor-in::.*|bioarx::HumGenHumGen:.*|(?:STRING::BINDING|GNBR::B)::Gene:Gene"
+    r"|INTACT::(?:ASSOCIATION|PHYSICAL ASSOCIATION|DIRECT INTERACTION|COLOCALIZATION)::Gene:Gene"
+    # PrimeKG
+    r"|protein_protein|drug_drug"
+    # KGX
+    r"|biolink:(?:\w*interacts_with|\w*correlated_with|\w*similar_to|(?:homo|ortho|para|xeno)logous_to"
+    r"|coexpressed_with|colocalizes_with|in_\w+_with|associated_with|related_to|same_as"
+    r"|(?:close|exact)_match)"
+)
+# Between two directions listed equally often, these kinds come first: drug -> disease.
+_AGENTS = ("drug", "compound", "chemical", "exposure")
+
+
+def describe(
+    found: list[Relation], edges: pd.DataFrame, *, symmetric: Sequence[str], directed: Sequence[str]
+) -> list[Relation]:
+    """The relation that each one found becomes: symmetric, a hierarchy, turned round, or as it is."""
+    undirected, one_way = set(find_relations(found, symmetric)), set(find_relations(found, directed))
+    if both := undirected & one_way:
+        raise InputError(f"{min(r.type for r in both)!r} cannot be both --symmetric and --directed.")
+    undirected |= {relation for relation in found if _UNDIRECTED.fullmatch(relation.type)}
+    rows = {found[number]: positions for number, positions in edges.groupby("relation").indices.items()}
+
+    def pairs(relation: Relation, start: str, end: str) -> np.ndarray:
+        """The relation's distinct edges as integers, without self-loops."""
+        first, second = (edges[column].to_numpy()[rows[relation]] for column in (start, end))
+        return pd.unique((first.astype(np.int64) << 32 | second)[first != second])
+
+    def decide(relation: Relation) -> Relation:
+        reverse = replace(relation, source=relation.target, target=relation.source)
+        same_kind = reverse == relation
+        plain = replace(relation, hierarchy=same_kind and bool(_HIERARCHY.fullmatch(relation.type)))
+        if reverse not in rows or {relation, reverse} & one_way:
+            return plain
+        forward, backward = pairs(relation, "source", "target"), pairs(reverse, "target", "source")
+        restated = int(pd.Index(forward).isin(backward).sum())
+        undo = f"Pass --directed {relation.type!r} to keep each direction."
+        if same_kind:
+            if relation not in undirected:
+                if not restated or restated / len(forward) < RESTATED_SHARE:
+                    return plain
+                share = f"{restated / len(forward):.0%}"
+                notice(f"{relation.full_name} is taken as symmetric: {share} is also listed reversed. {undo}")
+            return replace(relation, symmetric=True)
+        if not restated and not {relation, reverse} & undirected:
+            return plain
+        if _precedence(relation, len(forward)) < _precedence(reverse, len(backward)):
+            return plain
+        notice(f"{relation.type} is listed in both directions and is loaded as {reverse.full_name}. {undo}")
+        return reverse
+
+    return [replace(decide(relation), verb=relation.type) for relation in found]
+
+
+def _precedence(relation: Relation, edges: int) -> tuple[int, bool, str]:
+    return -edges, relation.source.casefold() not in _AGENTS, relation.source

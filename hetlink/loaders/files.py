@@ -1,0 +1,128 @@
+"""Opening files, compressed or not, and rows that remember where they came from."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+import pyarrow as pa
+
+from hetlink import folders
+from hetlink.errors import InputError
+
+MAX_ROWS = 50_000_000
+MAX_BYTES = 16 * 10**9
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Text cells from one file. `place` turns a label of the frame's index into words such as "line 7"."""
+
+    frame: pd.DataFrame
+    path: Path
+    place: Callable[[int], str] | None = None
+
+    def where(self, row: int) -> str:
+        return f"{self.path}, {self.place(row)}" if self.place else str(self.path)
+
+    def having(self, frame: pd.DataFrame) -> "Rows":
+        """Other cells for the same rows, or for some of them."""
+        return replace(self, frame=frame)
+
+    def refuse(self, bad: pd.Series, cause: str) -> None:
+        """Raise for the first bad row. `cause` is a template over its cells, such as "{kind!r} is unknown"."""
+        if bad.any():
+            row = bad.idxmax()
+            raise InputError(f"{self.where(row)}: {cause.format_map(self.frame.loc[row])}.")
+
+
+def _open_zip(path: Path) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+        if len(names) != 1:
+            raise InputError(f"{path} holds {len(names)} files. Unpack it and name the one to read.")
+        return archive.open(names[0])
+
+
+_DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zip": _open_zip,
+    ".zst": lambda path: io.BufferedReader(pa.input_stream(path, compression="zstd")),
+}
+_DAMAGE = (EOFError, OSError, ValueError, csv.Error, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+
+
+def plain_name(path: Path) -> Path:
+    """The file's name in lower case, without a compression suffix."""
+    name = Path(path.name.lower())
+    return name.with_suffix("") if name.suffix in _DECOMPRESSORS else name
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """The file's content. A failure to read or parse it becomes an InputError that names the file."""
+    if not path.is_file():
+        raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_BYTES / 1e9:g} GB. Load a part of it.")
+    try:
+        with _DECOMPRESSORS.get(path.suffix.lower(), lambda plain: plain.open("rb"))(path) as stream:
+            yield stream
+    except PermissionError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+    except (*_DAMAGE, SyntaxError, pa.ArrowException) as error:
+        raise InputError(f"{path} is truncated, damaged or not in the format of its name: {error}") from error
+
+
+def text_lines(path: Path) -> Iterator[str]:
+    """The lines of a UTF-8 file, with their endings."""
+    with open_bytes(path) as stream:
+        text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace", newline="")
+        for number, line in enumerate(text, 1):
+            if "\ufffd" in line or "\0" in line:
+                cause = "a NUL character" if "\0" in line else "bytes that are not UTF-8"
+                raise InputError(f"{path}, line {number}: has {cause}. Save the file as UTF-8 text.")
+            yield line
+
+
+def check_length(path: Path, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows. Load a part of it.")
+
+
+def find_files(folder: Path, *patterns: str) -> list[Path]:
+    """The folder's files whose plain name matches a pattern. Of `x` and `x.gz`, only `x`."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder." if folder.exists() else f"{folder} does not exist.")
+    found: dict[Path, Path] = {}
+    for path in sorted(folder.iterdir()):
+        if not path.name.startswith(".") and any(plain_name(path).match(pattern) for pattern in patterns):
+            found.setdefault(plain_name(path), path)
+    return list(found.values())
+
+
+def find_file(folder: Path, *patterns: str) -> Path | None:
+    """The folder's one file that matches a pattern, if it has any."""
+    found = find_files(folder, *patterns)
+    if len(found) > 1:
+        raise InputError(f"{folder} has {' and '.join(path.name for path in found)}. Keep only one there.")
+    return found[0] if found else None
+
+
+def data_folder(graph: str) -> Path | None:
+    """The graph's folder under HETLINK_DATA, if there is one."""
+    root = folders.data()
+    if root and not root.is_dir():
+        raise InputError(f"HETLINK_DATA is {root}, which is not a folder.")
+    return root / graph if root and (root / graph).exists() else None
