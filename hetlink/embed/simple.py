@@ -31,7 +31,7 @@ def fit(
     learning_rate: float = 0.05,
     batch_size: int | None = None,
     regularisation: float = 0.01,
-    negatives: int = 256,
+    negatives: int = 32,
 ) -> Model:
     return train(
         task, FUNCTION, Settings(seed, width, epochs, learning_rate, batch_size, regularisation, negatives)

@@ -37,7 +37,7 @@ class CandidateSampler:
 
     def __init__(self, targets: Tensor, node_count: int, size: int) -> None:
         degrees = torch.bincount(targets.cpu(), minlength=node_count).numpy()
-        shares = 0.75 * degrees / degrees.sum() + 0.25 / node_count
+        shares = 0.5 * degrees / degrees.sum() + 0.5 / node_count
         self.chances = np.minimum(1, size * shares) if node_count > size else np.ones(node_count)
         self.device = targets.device
 

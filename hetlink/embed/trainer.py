@@ -22,6 +22,8 @@ from hetlink.schema import EdgeType
 
 STEPS_PER_EPOCH = 4  # by default. A step updates all nodes, so a fixed number keeps the cost linear
 SMALLEST_PART = 4096  # a relation with no more edges than this is seen whole in every step
+FEWEST_CANDIDATES = 256
+RP = 1
 POWER = 0.5
 BOOST = 2.0
 
@@ -70,7 +72,7 @@ def train(task: Task, function: ScoreFunction, settings: Settings) -> Model:
         raise InputError(
             f"This method's vectors have two halves, so width must be even, not {settings.width}."
         )
-    check_negatives(settings.negatives)
+    check_positive(negatives=settings.negatives)
     if settings.regularisation < 0:
         raise InputError(f"regularisation must be 0 or more, not {settings.regularisation}.")
     training = _Training(task, function, settings)
@@ -83,9 +85,10 @@ def train(task: Task, function: ScoreFunction, settings: Settings) -> Model:
     )
 
 
-def check_negatives(negatives: int) -> None:
-    if negatives < 1:
-        raise InputError(f"negatives must be above 0, not {negatives}.")
+def check_positive(**hyperparameters: float) -> None:
+    for name, value in hyperparameters.items():
+        if not value > 0:
+            raise InputError(f"{name} must be above 0, not {value}.")
 
 
 def parameter(values: Tensor) -> Tensor:
@@ -155,7 +158,9 @@ class _Training:
             (target, source, self.function.backward, edges.flip(0)),
         ):
             parts = _split_by_source(ends, min(self.steps, math.ceil(count / SMALLEST_PART)), self.rng)
-            sampler = CandidateSampler(ends[1], len(self.nodes[answering]), self.settings.negatives)
+            mean_degree = count / sum(len(part.sources) for part in parts)
+            size = max(FEWEST_CANDIDATES, round(self.settings.negatives * mean_degree))
+            sampler = CandidateSampler(ends[1], len(self.nodes[answering]), size)
             yield _Direction(
                 relation, asking, answering, query, cycle(parts), sampler, weight * len(parts) / count
             )
@@ -182,7 +187,12 @@ class _Training:
         )
         if self.settings.regularisation:
             # An edge's other end pays when the relation is asked from there.
-            penalty = 2 * groups.degrees @ self.function.penalty(asking) / len(groups.rows)
+            penalty = (
+                2
+                * (groups.degrees**RP * (groups.degrees.sum() / (groups.degrees**RP).sum()))
+                @ self.function.penalty(asking)
+                / len(groups.rows)
+            )
             if self.function.penalise_relations:
                 penalty = penalty + self.function.penalty(weights).mean()
             loss = loss + self.settings.regularisation * penalty

@@ -30,7 +30,7 @@ def fit(
     learning_rate: float = 0.05,
     batch_size: int | None = None,
     regularisation: float = 0.005,
-    negatives: int = 256,
+    negatives: int = 32,
     norm: int = 2,
 ) -> Model:
     return train(

@@ -1,0 +1,53 @@
+"""Walking RDF and OWL (Alshahrani et al., 2017): skip-gram on edge-labelled walks, after inferring ancestors."""
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from hetlink.embed.skipgram import Settings, train
+from hetlink.embed.task import Edges, Model, Task
+from hetlink.embed.walks import Walker
+
+
+def fit(
+    task: Task,
+    *,
+    seed: int,
+    width: int = 128,
+    epochs: int = 30,
+    learning_rate: float = 0.05,
+    walk_length: int = 20,
+    window: int = 5,
+    negatives: int = 5,
+) -> Model:
+    return train(task, _walker, Settings(seed, width, epochs, learning_rate, walk_length, window, negatives))
+
+
+def _walker(task: Task) -> Walker:
+    return Walker.over(task.graph, inferred_edges(task), labelled=True)
+
+
+def inferred_edges(task: Task) -> Edges:
+    """The graph with each hierarchy closed, unless it is to be predicted: that could restate held-out edges."""
+    edges = {}
+    for relation, store in task.graph.edge_items():
+        source, _, target = relation
+        closes = store.hierarchy and source == target and relation not in task.train
+        edges[relation] = (
+            _closure(store.edge_index, task.graph[source].num_nodes) if closes else store.edge_index
+        )
+    return edges
+
+
+def _closure(edges: Tensor, node_count: int) -> Tensor:
+    """An edge from each class to each of its ancestors but itself."""
+    parents = sparse.csr_array(
+        (np.ones(edges.shape[1], dtype=bool), tuple(edges.numpy())), shape=(node_count,) * 2
+    )
+    ancestors = newest = parents
+    while newest.nnz:
+        newest = (newest @ parents) > ancestors
+        ancestors = ancestors + newest
+    closed = torch.from_numpy(np.array(ancestors.nonzero(), dtype=np.int64))
+    return closed[:, closed[0] != closed[1]]
