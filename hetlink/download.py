@@ -20,12 +20,10 @@ def download(url: str, sha256: str, destination: Path) -> Path:
     store = pooch.Pooch(destination.parent, "", {name: f"sha256:{sha256}"}, {name: url}, retry_if_failed=1)
     try:
         store.fetch(name, downloader=pooch.HTTPDownloader(chunk_size=1 << 16))
-    except requests.HTTPError as error:
-        cause = f"the server answered {error.response.status_code} {error.response.reason}"
     except requests.exceptions.ChunkedEncodingError:
         cause = "the transfer broke off"
-    except OSError as error:  # Includes every other error of `requests`.
-        cause = str(_root_cause(error))
+    except OSError as error:  # Includes every other error of `requests`, such as a 404.
+        cause = str(_root_cause(error)).partition(" for url: ")[0]
     except ValueError:
         cause = "what arrived is cut short or altered (its SHA-256 sum is wrong)"
     else:

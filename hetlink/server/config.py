@@ -42,7 +42,7 @@ def write(file: Path, ports: Ports) -> None:
         # With these an empty database takes 2 MB rather than 516.
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.retention_policy": "keep_none",
-        # Without this a stop idles for 10 seconds.
+        # Without this a stop idles for seconds.
         "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
         "dbms.usage_report.enabled": "false",
         "client.allow_telemetry": "false",

@@ -22,7 +22,7 @@ class StartLog:
         return bool(re.search(r"INFO +Started\.$", self.text(), re.MULTILINE))
 
     def lost_port(self) -> bool:
-        return "is already in use" in self.text()
+        return bool(re.search(r"already in use|BindException|bind\(\.\.\) failed", self.text()))
 
     def cause(self) -> str:
         """The innermost exception, or else the last lines."""

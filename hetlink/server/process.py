@@ -45,7 +45,11 @@ def serves(pid: int, folder: Path) -> bool:
 
 def find(folder: Path) -> psutil.Process | None:
     """The server of `folder`, even if the command that started it died before it could record that."""
-    return next((process for process in psutil.process_iter() if serves(process.pid, folder)), None)
+    with suppress(psutil.NoSuchProcess):
+        for pid in psutil.pids():
+            if serves(pid, folder):
+                return psutil.Process(pid)
+    return None
 
 
 def is_alive(process: psutil.Process) -> bool:
