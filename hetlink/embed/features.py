@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from sklearn.metrics import average_precision_score
 from torch import Tensor
 from torch.nn.functional import cross_entropy, linear
 
+from hetlink.embed.parameters import RunningAverage, parameter, random_vectors
 from hetlink.embed.scorers import PairNetwork
 from hetlink.embed.similarity import mixed_precision
 from hetlink.embed.stopping import EarlyStopping, check_finite
 from hetlink.embed.task import Edges, Model, Task, training_device
-from hetlink.embed.trainer import parameter, random_vectors
 from hetlink.errors import InputError
 from hetlink.evaluate.scorer import Scorer
 from hetlink.progress import track
@@ -25,7 +26,7 @@ LEARNING_RATE = 2e-3
 LARGEST_BATCH = 1024
 PAIRS_PER_ROUND = 1 << 17  # a round is one pass over the pairs, or this many of them
 MOST_ROUNDS = 100
-PATIENCE = 5
+PATIENCE = 10
 PAIRS_TO_SEE = 2_500_000  # training ends here, or after three passes if that is later
 PAIRS_PER_BLOCK = 1 << 14
 
@@ -114,7 +115,7 @@ def train_pair_classifier(
     seed: int,
     rounds: int = MOST_ROUNDS,
 ) -> PairClassifier:
-    """Learn the labels 0, 1, … of [2, n] pairs, and keep the round with the lowest validation loss.
+    """Learn the labels 0, 1, … of [2, n] pairs, and keep the round that ranks validation pairs best.
 
     To refit, pass no validation pairs and an earlier classifier's `rounds`.
     """
@@ -129,6 +130,7 @@ def train_pair_classifier(
     ]
     network = PairClassifier(*(table.to(device) for table in vectors), *weights)
     optimiser = torch.optim.Adam(weights, lr=LEARNING_RATE, fused=True)
+    average = RunningAverage(dict(enumerate(weights)))
     pairs, labels = pairs.to(device), labels.to(device)
     # Drawing a mask costs more than a step's products, so each step takes a random slice of one table.
     masks = torch.from_numpy(rng.random((4 * LARGEST_BATCH, HIDDEN)) >= DROPOUT).to(device) / (1 - DROPOUT)
@@ -147,10 +149,9 @@ def train_pair_classifier(
             optimiser.zero_grad()
             check_finite(cross_entropy(logits.float(), labels[batch])).backward()
             optimiser.step()
-        trained = PairClassifier(*vectors, *(w.detach().to("cpu", copy=True) for w in weights), rounds=done)
-        quality = (
-            _likelihood(trained, validation_pairs, validation_labels) if len(validation_labels) else done
-        )
+        average.update()
+        trained = PairClassifier(*vectors, *average.values.values(), rounds=done)
+        quality = _precision(trained, validation_pairs, validation_labels) if len(validation_labels) else done
         if stopping.should_stop(done, quality, trained):
             break
     return stopping.state
@@ -168,7 +169,15 @@ def _batches(count: int, size: int, rng: np.random.Generator) -> Iterator[Tensor
         yield from torch.from_numpy(rng.permutation(count)).tensor_split(math.ceil(count / size))
 
 
-def _likelihood(classifier: PairClassifier, pairs: Tensor, labels: Tensor) -> float:
-    """On an even sample of the pairs, where they are many."""
+def _precision(classifier: PairClassifier, pairs: Tensor, labels: Tensor) -> float:
+    """The mean average precision of the classes but 0, on an even sample of the pairs where they are many.
+
+    The loss would stop too soon: embeddings have seen the training edges, so the classifier grows
+    overconfident while its ranking still improves.
+    """
     step = math.ceil(len(labels) / PAIRS_PER_BLOCK)
-    return -float(cross_entropy(classifier.logits(pairs[:, ::step]), labels[::step]))
+    log_probabilities, labels = classifier.logits(pairs[:, ::step]).double().log_softmax(1), labels[::step]
+    found = [label for label in range(1, log_probabilities.shape[1]) if label in labels]
+    return sum(average_precision_score(labels == c, log_probabilities[:, c]) for c in found) / max(
+        1, len(found)
+    )

@@ -15,7 +15,7 @@ def fit(
     width: int = 128,
     epochs: int = 30,
     learning_rate: float = 0.05,
-    walk_length: int = 20,
+    walk_length: int = 30,
     window: int = 3,
     negatives: int = 5,
     p: float = 1.0,

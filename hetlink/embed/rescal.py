@@ -19,9 +19,9 @@ def fit(
     seed: int,
     width: int = 128,
     epochs: int = 30,
-    learning_rate: float = 0.02,
+    learning_rate: float = 0.05,
     batch_size: int | None = None,
-    regularisation: float = 0.02,
+    regularisation: float = 0.1,
     negatives: int = 32,
 ) -> Model:
     return train(

@@ -1,7 +1,7 @@
-"""Skip-gram with negative sampling (Mikolov et al., 2013) on random walks, repeatable on any number of threads.
+"""Skip-gram with negative sampling (Mikolov et al., 2013) on random walks.
 
 Tokens are dealt into shards. Pairs whose centres and contexts lie in different shards share no vector,
-so they are trained at the same time without a race.
+so they are trained at the same time without a race, and a seed repeats on any number of threads.
 """
 
 import math
@@ -13,10 +13,11 @@ import numpy as np
 import torch
 
 from hetlink.embed.kernels import VECTORISE
+from hetlink.embed.parameters import RunningAverage, random_vectors
 from hetlink.embed.scorers import VectorScorer
 from hetlink.embed.stopping import check_finite, run_epochs
 from hetlink.embed.task import Model, Task
-from hetlink.embed.trainer import check_positive, random_vectors
+from hetlink.embed.trainer import check_positive
 from hetlink.embed.walks import Walker
 
 SHARDS = 8
@@ -24,7 +25,7 @@ WALKS_PER_ROUND = 2048  # the shards are dealt anew for each round
 FREQUENT = 1e-3  # tokens above about this share of the text are thinned out
 NOISE_POWER = 0.75
 PAIRS_PER_DRAW = 8  # consecutive pairs share their negatives, which then stay in the cache
-DECAY = 4
+DECAY = 10
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class _Training:
         self.rng = np.random.default_rng(settings.seed)
         self.centres = random_vectors(walker.token_count, settings.width, 0.05, self.rng)
         self.contexts = torch.zeros_like(self.centres)
-        self.epochs_done = 0
+        self.average = RunningAverage({"centres": self.centres, "contexts": self.contexts})
         sample = walker.walk(np.tile(walker.starts(), 4), settings.walk_length, self.rng)
         counts = np.bincount(sample.ravel(), minlength=walker.token_count) + 0.1
         rarity = FREQUENT * counts.sum() / counts
@@ -66,8 +67,7 @@ class _Training:
 
     def epoch(self) -> None:
         settings, rng = self.settings, self.rng
-        rate = settings.learning_rate / (1 + self.epochs_done / DECAY)
-        self.epochs_done += 1
+        rate = settings.learning_rate / (1 + self.average.updates / DECAY)
         starts = rng.permutation(self.walker.starts())
         # A round also costs time for each token, so large graphs get larger rounds.
         size = max(WALKS_PER_ROUND, len(self.noise) // 16)
@@ -83,10 +83,12 @@ class _Training:
                 self.centres.numpy(), self.contexts.numpy(), pairs, bounds, *noise, settings.negatives, rate
             )
         check_finite(self.centres.square().sum())
+        self.average.update()
 
     def snapshot(self) -> Model:
         """centre · context + log noise estimates log p(context | centre); a score averages both orders."""
         graph = self.task.graph
+        centres, contexts = self.average.values.values()
         spans = {
             kind: slice(first, first + graph[kind].num_nodes) for kind, first in graph.node_offsets.items()
         }
@@ -99,12 +101,12 @@ class _Training:
         return Model(
             {
                 relation: VectorScorer(
-                    side(relation[0], self.centres, self.contexts, 2 * popularity, one) / 2,
-                    side(relation[2], self.contexts, self.centres, one, 2 * popularity),
+                    side(relation[0], centres, contexts, 2 * popularity, one) / 2,
+                    side(relation[2], contexts, centres, one, 2 * popularity),
                 )
                 for relation in self.task.train
             },
-            {kind: side(kind, self.centres) for kind in spans},
+            {kind: side(kind, centres) for kind in spans},
         )
 
 

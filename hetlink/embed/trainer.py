@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding
 
+from hetlink.embed.parameters import RunningAverage, parameter, random_vectors
 from hetlink.embed.scorers import VectorScorer
 from hetlink.embed.similarity import Similarity
 from hetlink.embed.softmax import CandidateSampler, EdgeGroups, softmax_loss
@@ -91,17 +92,6 @@ def check_positive(**hyperparameters: float) -> None:
             raise InputError(f"{name} must be above 0, not {value}.")
 
 
-def parameter(values: Tensor) -> Tensor:
-    """A tensor to train. Its gradient is dense from the start, and `rows` adds to it in place."""
-    values = values.to(training_device()).requires_grad_()
-    values.grad = torch.zeros_like(values)
-    return values
-
-
-def random_vectors(count: int, width: int, norm: float, rng: np.random.Generator) -> Tensor:
-    return torch.from_numpy(rng.standard_normal((count, width), dtype=np.float32)) * (norm / math.sqrt(width))
-
-
 def rows(table: Tensor, nodes: Tensor) -> Tensor:
     return embedding(nodes, table, sparse=True)
 
@@ -141,9 +131,9 @@ class _Training:
         self.directions = [
             direction for relation in self.relations for direction in self._directions(relation)
         ]
-        self.optimiser = function.optimiser(
-            [*self.nodes.values(), *self.relations.values()], lr=settings.learning_rate
-        )
+        tensors: dict[str | EdgeType, Tensor] = dict([*self.nodes.items(), *self.relations.items()])
+        self.optimiser = function.optimiser(tensors.values(), lr=settings.learning_rate)
+        self.average = RunningAverage(tensors)
 
     def _directions(self, relation: EdgeType) -> Iterator[_Direction]:
         store = self.task.graph[relation]
@@ -171,6 +161,7 @@ class _Training:
             for direction in self.directions:
                 check_finite(self._loss(direction)).backward()
             self.optimiser.step()
+        self.average.update()
 
     def _loss(self, direction: _Direction) -> Tensor:
         groups = next(direction.parts)
@@ -198,16 +189,15 @@ class _Training:
             loss = loss + self.settings.regularisation * penalty
         return loss * (direction.weight * len(groups.rows))
 
-    @torch.no_grad()
     def snapshot(self) -> Model:
-        vectors = {kind: table.detach().to("cpu", copy=True) for kind, table in self.nodes.items()}
+        trained = self.average.values
         scorers: dict[EdgeType, Scorer] = {}
         for relation in self.task.train:
-            if relation in self.relations or self.function.scores_free:
-                weights = self.relations.get(relation, self.function.initial_relation(self.settings.width))
-                queries = self.function.forward(vectors[relation[0]], weights.cpu())
-                scorers[relation] = VectorScorer(queries, vectors[relation[2]], self.function.similarity)
-        return Model(scorers, vectors)
+            if relation in trained or self.function.scores_free:
+                weights = trained.get(relation, self.function.initial_relation(self.settings.width))
+                queries = self.function.forward(trained[relation[0]], weights)
+                scorers[relation] = VectorScorer(queries, trained[relation[2]], self.function.similarity)
+        return Model(scorers, {kind: trained[kind] for kind in self.nodes})
 
 
 def _split_by_source(edges: Tensor, count: int, rng: np.random.Generator) -> list[EdgeGroups]:

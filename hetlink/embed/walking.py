@@ -1,4 +1,4 @@
-"""Walking RDF and OWL (Alshahrani et al., 2017): skip-gram on edge-labelled walks, after inferring ancestors."""
+"""Walking RDF and OWL (Alshahrani et al., 2017): skip-gram on edge-labelled walks."""
 
 import numpy as np
 import torch
@@ -17,8 +17,8 @@ def fit(
     width: int = 128,
     epochs: int = 30,
     learning_rate: float = 0.05,
-    walk_length: int = 20,
-    window: int = 5,
+    walk_length: int = 30,
+    window: int = 3,
     negatives: int = 5,
 ) -> Model:
     return train(task, _walker, Settings(seed, width, epochs, learning_rate, walk_length, window, negatives))
@@ -29,7 +29,7 @@ def _walker(task: Task) -> Walker:
 
 
 def inferred_edges(task: Task) -> Edges:
-    """The graph with each hierarchy closed, unless it is to be predicted: that could restate held-out edges."""
+    """The graph with each hierarchy closed, but for one to predict: that could restate held-out edges."""
     edges = {}
     for relation, store in task.graph.edge_items():
         source, _, target = relation
