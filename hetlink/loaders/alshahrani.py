@@ -135,7 +135,7 @@ def _read_edge_list(path: Path, mapping_file: Path | None) -> Rows:
 
 def _numbers_last(*roles: str) -> Chooser:
     def choose(cells: list[str]) -> dict[str, int]:
-        if len(cells) != len(roles) or not cells[-1].isdecimal():
+        if sum(map(bool, cells)) != len(roles) or not cells[len(roles) - 1].isdecimal():
             raise NotHeader(f"expected rows of {', '.join(roles)}")
         return {role: position for position, role in enumerate(roles)}
 

@@ -133,16 +133,20 @@ def _locate(rows: Rows, end: str, table: pd.DataFrame, nodes: Rows) -> np.ndarra
     if len(unknown := joined[joined.position.isna()]):
         first = unknown.iloc[0]
         kind = first.get(f"{end}_kind", "")
-        choices = known[end][table.kind == kind] if kind else known[end]
-        # Comparing with every node of a large graph would take minutes.
-        shared = choices.str.casefold().searchsorted(first[end].casefold()) if len(choices) > 50_000 else 0
-        hint = near_matches(first[end], choices.iloc[max(shared - 25_000, 0) :][:50_000])
+        hint = near_matches(first[end], _nearby(first[end], known[end][(table.kind == kind) | (not kind)]))
         others = f" {len(unknown) - 1:,} other {end}s are unknown too." * (len(unknown) > 1)
         raise InputError(
             f"{rows.where(first.row)}: the {end} {first[end]!r} is not a {kind or 'node'} "
             f"in {nodes.path.name}.{hint}{others}"
         )
     return joined.position.to_numpy(np.int32)[codes]
+
+
+def _nearby(text: str, choices: pd.Series, reach: int = 10_000) -> pd.Series:
+    """The choices around `text` in alphabetical order. Comparing it with millions would take minutes."""
+    ordered = choices.sort_values(key=lambda texts: texts.str.lower())
+    middle = int((choices.str.lower() < text.lower()).sum())
+    return ordered.iloc[max(middle - reach, 0) : middle + reach]
 
 
 def _unique_edges(links: pd.DataFrame, relations: list[Relation], nodes: int) -> pd.DataFrame:

@@ -9,14 +9,13 @@ import pandas as pd
 
 from hetlink.errors import InputError
 from hetlink.progress import notice
-from hetlink.schema import RESTATED_SHARE, Relation, find_relations
+from hetlink.schema import RESTATED_SHARE, Relation, find_relations, is_hierarchy
 
-_HIERARCHY = re.compile(r"(?:.*[:/#])?(?:sub[ _-]?class[ _-]?of|is[ _-]?a)", re.IGNORECASE)
 _UNDIRECTED = re.compile(
     # Hetionet, alone or within DRKG
     r"(?:Hetionet::)?(?:CrC|DrD|GiG|GcG)(?:::.*)?"
     # DRKG
-    r"|DRUGBANK::ddi-interactor-in::.*|bioarx::HumGenHumGen:.*|(?:STRING::BINDING|GNBR::B)::Gene:Gene"
+    r"|DRUGBANK::ddi-interactor-in::.*|bioarx::HumGenHumGen:.*|(?:STRING::BINDING|GNBR::[BH])::Gene:Gene"
     r"|INTACT::(?:ASSOCIATION|PHYSICAL ASSOCIATION|DIRECT INTERACTION|COLOCALIZATION)::Gene:Gene"
     # PrimeKG
     r"|protein_protein|drug_drug"
@@ -47,7 +46,7 @@ def describe(
     def decide(relation: Relation) -> Relation:
         reverse = replace(relation, source=relation.target, target=relation.source)
         same_kind = reverse == relation
-        plain = replace(relation, hierarchy=same_kind and bool(_HIERARCHY.fullmatch(relation.type)))
+        plain = replace(relation, hierarchy=same_kind and is_hierarchy(relation.type))
         if reverse not in rows or {relation, reverse} & one_way:
             return plain
         forward, backward = pairs(relation, "source", "target"), pairs(reverse, "target", "source")

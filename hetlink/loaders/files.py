@@ -1,10 +1,10 @@
 """Opening files, compressed or not, and rows that remember where they came from."""
 
 import bz2
-import csv
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -39,7 +39,7 @@ class Rows:
         return replace(self, frame=frame)
 
     def refuse(self, bad: pd.Series, cause: str) -> None:
-        """Raise for the first bad row. `cause` is a template over its cells, such as "{kind!r} is unknown"."""
+        """Raise for the first bad row. `cause` is a template over its cells: "{kind!r} is unknown"."""
         if bad.any():
             row = bad.idxmax()
             raise InputError(f"{self.where(row)}: {cause.format_map(self.frame.loc[row])}.")
@@ -60,7 +60,8 @@ _DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
     ".zip": _open_zip,
     ".zst": lambda path: io.BufferedReader(pa.input_stream(path, compression="zstd")),
 }
-_DAMAGE = (EOFError, OSError, ValueError, csv.Error, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+_DAMAGE = (EOFError, OSError, ValueError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 
 
 def plain_name(path: Path) -> Path:
@@ -70,7 +71,7 @@ def plain_name(path: Path) -> Path:
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
     """The file's content. A failure to read or parse it becomes an InputError that names the file."""
     if not path.is_file():
         raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
@@ -88,9 +89,9 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
 def text_lines(path: Path) -> Iterator[str]:
     """The lines of a UTF-8 file, with their endings."""
     with open_bytes(path) as stream:
-        text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace", newline="")
+        text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape", newline="")
         for number, line in enumerate(text, 1):
-            if "\ufffd" in line or "\0" in line:
+            if _NOT_TEXT.search(line):
                 cause = "a NUL character" if "\0" in line else "bytes that are not UTF-8"
                 raise InputError(f"{path}, line {number}: has {cause}. Save the file as UTF-8 text.")
             yield line

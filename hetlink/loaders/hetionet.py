@@ -3,16 +3,19 @@
 import json
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hetlink import folders
+from hetlink.download import download
 from hetlink.errors import InputError
-from hetlink.loaders.build import ENDS, build
+from hetlink.loaders.build import ENDS, build, distinct
 from hetlink.loaders.files import Rows, data_folder, find_file, open_bytes, plain_name
 from hetlink.loaders.tables import GraphTables
 from hetlink.loaders.tabular import named, read_table
+from hetlink.progress import track
 from hetlink.schema import Relation
 
 URL = "https://github.com/hetio/hetionet/raw/main/hetnet/tsv/"
@@ -83,10 +86,8 @@ def read_hetionet(source: Path | None, nodes: Path | None, edges: Path | None) -
 
 
 def _download() -> Path:
-    from hetlink.download import download
-
     folder = folders.cache() / "hetionet"
-    for name, sha256 in SHA256.items():
+    for name, sha256 in track(SHA256.items(), "Fetching Hetionet"):
         download(URL + name, sha256, folder / name)
     return folder
 
@@ -94,8 +95,8 @@ def _download() -> Path:
 def _read_pair(node_file: Path, edge_file: Path) -> tuple[Rows, Rows]:
     nodes = read_table(node_file, named(key="id", name="name", kind="kind"))
     frame = nodes.frame.astype(str)
-    prefix, _, identifier = frame.key.str.partition("::").reindex(columns=range(3)).to_numpy().T
-    nodes.refuse(frame.kind != prefix, "the id {key!r} does not start with its kind, '{kind}::'")
+    identifier = frame.key.str.replace(r"^[^:]*::", "", regex=True)
+    nodes.refuse(frame.key != frame.kind + "::" + identifier, "the id {key!r} should start with '{kind}::'")
     edges = read_table(edge_file, named(source="source", relation="metaedge", target="target"))
     return nodes.having(frame.assign(identifier=identifier)), edges
 
@@ -106,7 +107,7 @@ def _read_json(path: Path) -> tuple[Rows, Rows]:
         document = json.load(stream)
     try:
         nodes = [
-            (f"{n['kind']}::{n['identifier']}", n["kind"], str(n["identifier"]), n["name"], n.get("data", {}))
+            (f"{n['kind']}::{n['identifier']}", n["kind"], str(n["identifier"]), n["name"], _properties(n))
             for n in document["nodes"]
         ]
         edges = []
@@ -118,7 +119,7 @@ def _read_json(path: Path) -> tuple[Rows, Rows]:
             words = source_kind.replace(" ", ""), edge["kind"], target_kind.replace(" ", "")
             relation = by_words.get(words) or " ".join(words)
             edges.append(
-                (f"{source_kind}::{source}", relation, f"{target_kind}::{target}", edge.get("data", {}))
+                (f"{source_kind}::{source}", relation, f"{target_kind}::{target}", _properties(edge))
             )
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a hetnet in Hetionet's JSON format: {error!r}.") from error
@@ -130,6 +131,16 @@ def _read_json(path: Path) -> tuple[Rows, Rows]:
     )
 
 
+def _properties(item: dict[str, Any]) -> dict[str, Any]:
+    """Neo4j stores scalars and lists of one type of scalar. Anything else is kept as JSON text."""
+    data = item.get("data") or {}
+    for key, value in data.items():
+        types = {type(element) for element in value} if isinstance(value, list) else set()
+        if isinstance(value, dict) or len(types) > 1 or types & {dict, list, type(None)}:
+            data[key] = json.dumps(value)
+    return data
+
+
 def _graph(nodes: Rows, edges: Rows) -> GraphTables:
     nodes = nodes.having(nodes.frame.assign(kind=nodes.frame.kind.str.replace(" ", "")))
     # Another spelling of a number would give two genes one integer.
@@ -137,12 +148,10 @@ def _graph(nodes: Rows, edges: Rows) -> GraphTables:
         (nodes.frame.kind == "Gene") & ~nodes.frame.identifier.str.fullmatch(r"0|[1-9][0-9]{0,17}"),
         "the gene identifier {identifier!r} is not an Entrez number",
     )
-    metaedge = edges.frame.relation.astype("category")
-    edges.refuse(~metaedge.isin(RELATIONS), "{relation!r} is not one of Hetionet's 24 metaedges")
+    codes, used = distinct(edges.frame[["relation"]])
+    edges.refuse(~used.relation.isin(RELATIONS), "{relation!r} is not one of Hetionet's 24 metaedges")
     kinds = {
-        f"{end}_kind": pd.Categorical(metaedge.cat.categories.map(lambda m, end=end: _kind(m, end)))[
-            metaedge.cat.codes.to_numpy()
-        ]
+        f"{end}_kind": pd.Categorical([getattr(RELATIONS[short], end) for short in used.relation])[codes]
         for end in ENDS
     }
     graph = build(
@@ -155,10 +164,6 @@ def _graph(nodes: Rows, edges: Rows) -> GraphTables:
     genes = graph.nodes.kind == "Gene"
     identifier[genes] = np.array([int(text) for text in identifier[genes]], object)
     return replace(graph, nodes=graph.nodes.assign(identifier=identifier))
-
-
-def _kind(metaedge: str, end: str) -> str:
-    return getattr(RELATIONS.get(metaedge), end, "")
 
 
 def _check_complete(graph: GraphTables, node_file: Path, edge_file: Path) -> None:

@@ -21,7 +21,7 @@ def read_obo(path: Path) -> tuple[Rows, Rows]:
         tag, _, value = line.strip().partition(":")
         if tag.startswith("["):
             if in_term := tag == "[Term]":
-                terms.append({"line": str(number)})
+                terms.append({"line": str(number), "id": "", "name": "", "is_obsolete": ""})
         elif in_term and tag in ("id", "name", "is_a", "is_obsolete"):
             value = re.sub(r"\\(.)", r"\1", _TRAILER.sub("", value.strip(), count=1))
             if tag == "is_a":
@@ -30,7 +30,7 @@ def read_obo(path: Path) -> tuple[Rows, Rows]:
                 terms[-1][tag] = value
     if not terms:
         raise InputError(f"{path} has no [Term] stanza, so it is not an OBO ontology.")
-    frame = pd.DataFrame(terms, columns=["line", "id", "name", "is_obsolete"]).fillna("").astype(str)
+    frame = pd.DataFrame(terms)
     frame.index = frame.line.astype(int).to_numpy()
     classes = Rows(frame.rename(columns={"id": "identifier"}), path, "line {}".format)
     classes.refuse(frame.id == "", "the term has no id")

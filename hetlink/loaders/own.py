@@ -1,20 +1,28 @@
 """A user's own graph, from tables or RDF."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
 from hetlink.errors import InputError
 from hetlink.loaders.build import ENDS, build, distinct
-from hetlink.loaders.columns import EDGE_ROLES, NODE_ROLES, check_roles, edge_columns, node_columns
+from hetlink.loaders.columns import (
+    EDGE_ROLES,
+    NODE_ROLES,
+    check_roles,
+    edge_columns,
+    is_numbered,
+    node_columns,
+)
 from hetlink.loaders.direction import describe
-from hetlink.loaders.files import Rows, plain_name
+from hetlink.loaders.files import Rows, plain_name, text_lines
 from hetlink.loaders.rdf import is_rdf, local_name, read_triples
 from hetlink.loaders.tables import GraphTables
-from hetlink.loaders.tabular import first_row, read_table
+from hetlink.loaders.tabular import HEADER_WITHIN, read_table
 from hetlink.progress import notice
 
 DEFAULT_KIND = "Node"
@@ -47,20 +55,31 @@ def read_own(
         nodes = _read_nodes(node_file, {role: columns[role] for role in columns if role in NODE_ROLES}, edges)
     elif nodes is None:
         nodes = _nodes_of(edges)
-    return build(nodes, [edges], partial(describe, symmetric=symmetric, directed=directed))
+    graph = build(nodes, [edges], partial(describe, symmetric=symmetric, directed=directed))
+    _point_out_twins("kinds", graph.nodes.kind.unique())
+    _point_out_twins("relations", (relation.type for relation in graph.relations))
+    return graph
+
+
+def _point_out_twins(what: str, names: Iterable[str]) -> None:
+    """Names stay as typed, but `treats` beside `Treats.` is most likely a slip."""
+    seen: dict[str, str] = {}
+    for name in sorted(set(names)):
+        if (twin := seen.setdefault(name.casefold().rstrip("."), name)) != name:
+            notice(f"{twin!r} and {name!r} are loaded as two {what}. If they are one, spell them alike.")
 
 
 def _read_edges(path: Path, given: dict[str, str]) -> Rows:
-    if not given and plain_name(path).suffix in (".tsv", ".txt") and _is_drkg(first_row(path)):
+    if not given and plain_name(path).suffix in (".tsv", ".txt") and _is_drkg(path):
         given = {"source": "1", "relation": "2", "target": "3"}
-    rows = read_table(path, partial(edge_columns, given=given), header=not _numbered(given))
+    rows = read_table(path, partial(edge_columns, given=given), header=not is_numbered(given))
     frame = rows.frame
     if "label" in frame:
-        labels = frame.label.astype(str)
+        labels = frame.label
         if labels.str.fullmatch(r"(?i)-?[01](?:\.0)?|true|false").all():
             rows.refuse(
                 ~labels.str.fullmatch(r"(?i)1(?:\.0)?|true"),
-                "the label {label!r} seems to mark a pair that is not an edge. Remove such rows, or the column",
+                "the label {label!r} seems to mark a non-edge. Remove such rows, or the column",
             )
         elif "relation" not in frame:
             frame = frame.rename(columns={"label": "relation"})
@@ -68,25 +87,22 @@ def _read_edges(path: Path, given: dict[str, str]) -> Rows:
         notice(f"{path.name}: left out {negated.sum():,} negated edges.")
         frame = frame[~negated]
     if "relation" not in frame:
-        notice(f"{path.name} has no relation column, so every edge is {DEFAULT_RELATION}.")
+        notice(f"{path.name}: every edge is {DEFAULT_RELATION}, as no column is known to hold a relation.")
         frame = frame.assign(relation=pd.Series(DEFAULT_RELATION, frame.index, "category"))
     return rows.having(frame)
 
 
-def _is_drkg(line: str) -> bool:
-    cells = line.split("\t")
-    return len(cells) == 3 and "::" in cells[0] and "::" in cells[2]
-
-
-def _numbered(given: Mapping[str, str]) -> bool:
-    return bool(given) and all(header.isdecimal() for header in given.values())
+def _is_drkg(path: Path) -> bool:
+    """Whether the first row of three cells is `Kind::id`, relation, `Kind::id` rather than a header."""
+    rows = (line.split("\t") for line in islice(text_lines(path), HEADER_WITHIN))
+    first = next((cells for cells in rows if len(cells) == 3 and cells[2].strip()), ["", "", ""])
+    return "::" in first[0] and "::" in first[2]
 
 
 def _read_nodes(path: Path, given: dict[str, str], edges: Rows) -> Rows:
-    rows = read_table(path, partial(node_columns, given=given), header=not _numbered(given))
+    choose = partial(node_columns, given=given, by_index="by_index" in edges.frame)
+    rows = read_table(path, choose, header=not is_numbered(given))
     nodes = rows.frame.astype(str).rename(columns={"id": "identifier"})
-    if "key" in nodes and "source_kind" in edges.frame:  # only PrimeKG's edges.csv goes by node_index
-        nodes = nodes.drop(columns="key")
     if "name" not in nodes:
         nodes["name"] = ""
     if "kind" not in nodes:
@@ -102,17 +118,21 @@ def _read_nodes(path: Path, given: dict[str, str], edges: Rows) -> Rows:
 
 def _nodes_of(edges: Rows) -> Rows:
     """The nodes that the edges mention."""
+    if "by_index" in edges.frame:
+        raise InputError(
+            f"{edges.path} calls its nodes by index. Pass the file that lists them with --nodes."
+        )
     parts = []
     for end in ENDS:
         roles = {end: "identifier", f"{end}_kind": "kind", f"{end}_name": "name"}
         part = distinct(edges.frame.filter(roles))[1]
         edges.refuse(part[end] == "", f"the {end} is empty")
-        parts.append(part.rename(columns=roles))
+        parts.append(part.rename(columns=roles).assign(name=part.get(f"{end}_name", "")))
     if ("kind" in parts[0]) != ("kind" in parts[1]):
         raise InputError(
             f"{edges.path} gives the kind of only one end. It needs source_kind and target_kind."
         )
-    nodes = pd.concat(parts).reindex(columns=["identifier", "kind", "name"]).fillna({"name": ""})
+    nodes = pd.concat(parts)
     if "kind" not in parts[0]:
         nodes["kind"] = _kinds_by_prefix(nodes.identifier)
     labels = nodes.index
@@ -121,10 +141,11 @@ def _nodes_of(edges: Rows) -> Rows:
 
 
 def _kinds_by_prefix(identifiers: pd.Series) -> pd.Series | str:
-    """The `Gene` of `Gene::2157`, if every identifier has such a prefix."""
-    if identifiers.str.contains(r"^[^:]+::").all():
-        return identifiers.str.replace(r"::.*", "", regex=True)
-    return DEFAULT_KIND
+    """The `Gene` of `Gene::2157`, if most identifiers have such a prefix."""
+    prefixed = identifiers.str.contains(r"^[^:]+::")
+    if 2 * prefixed.sum() <= len(prefixed):
+        return DEFAULT_KIND
+    return identifiers.str.replace(r"::.*", "", regex=True).where(prefixed, DEFAULT_KIND)
 
 
 def _most_specific(kinds: pd.Series) -> pd.Series:

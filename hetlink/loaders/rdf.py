@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from codecs import BOM_UTF8
 from collections import defaultdict
 from itertools import count
 from pathlib import Path
@@ -34,14 +35,14 @@ def local_name(iri: str) -> str:
 
 
 def read_triples(path: Path) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The statements between IRIs (`source`, `relation`, `target`), and each IRI's label, in English if any."""
+    """The statements between IRIs (`source`, `relation`, `target`), and labels, in English if possible."""
     numbers: defaultdict[object, int] = defaultdict(count().__next__)
     codes = array("i")
     labels: dict[str, tuple[bool, str]] = {}
     blank, limit = 0, 3 * files.MAX_ROWS
     with files.open_bytes(path) as stream:
-        if stream.read(3) != b"\xef\xbb\xbf":  # a byte-order mark
-            stream.seek(0)
+        if stream.peek(3).startswith(BOM_UTF8):
+            stream.read(3)
         for quad in parse(stream, FORMATS[files.plain_name(path).suffix]):
             subject, value = quad.subject, quad.object
             if type(value) is NamedNode and type(subject) is NamedNode:

@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -16,9 +15,10 @@ import pyarrow.parquet as parquet
 
 from hetlink.errors import InputError
 from hetlink.loaders.files import Rows, check_length, open_bytes, plain_name, text_lines
+from hetlink.progress import notice
 
-DELIMITERS = "\t,;| "
-HEADER_WITHIN = 100  # lines
+DELIMITERS = "\t,;|"
+HEADER_WITHIN = 50  # lines
 BLOCK_BYTES = 1 << 24
 
 # Given a row's cells, the position of each role's column. Raises NotHeader if the row is not the header.
@@ -59,10 +59,6 @@ def read_table(path: Path, choose: Chooser, *, header: bool = True) -> Rows:
     return Rows(frame, path, text.place)
 
 
-def first_row(path: Path) -> str:
-    return next((line for line in text_lines(path) if line.strip()), "")
-
-
 @dataclass(frozen=True)
 class _Text:
     """A delimited file. Arrow reads it; the slower csv module finds the line of a fault."""
@@ -97,13 +93,16 @@ class _Text:
                         has_line_breaks = any(pc.any(pc.match_substring(c, "\n")).as_py() for c in batch)
                     yield batch
             except pa.ArrowInvalid:
-                if any(list(self._lines())):
+                if self._count_rows():  # else there is only a header
                     raise
         if has_line_breaks:  # they may be rows that a stray quotation mark swallowed
-            list(self._lines())
+            self._count_rows()
 
     def place(self, row: int) -> str:
         return f"line {next(islice(self._lines(), row, None))}"
+
+    def _count_rows(self) -> int:
+        return sum(1 for _ in self._lines())
 
     def _has_text(self, line: str) -> bool:
         return bool(line.replace(self.delimiter, "").strip())
@@ -129,24 +128,32 @@ class _Text:
 
 
 def _find_header(path: Path, choose: Chooser) -> tuple[_Text, list[str], dict[str, int]]:
-    """The first line that has the needed columns under some delimiter. Titles and comments precede it."""
+    """The early line that gives the most columns a role, under any delimiter. Titles may precede it."""
+    found: list[tuple[_Text, list[str], dict[str, int]]] = []
     widest, fault = 0, f"{path} is empty."
-    for skip, line in enumerate(islice(text_lines(path), HEADER_WITHIN)):
-        for delimiter in sorted(DELIMITERS, key=lambda mark: (mark == " ", -line.count(mark))):
-            if delimiter == " " and any(mark in line for mark in DELIMITERS.strip(" ")):
-                continue
-            cells: list[str] = []
-            with suppress(csv.Error):
-                cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter))]
+    lines = list(islice(text_lines(path), HEADER_WITHIN))
+    spaces = plain_name(path).suffix not in (".csv", ".tsv")
+    for skip, line in enumerate(lines):
+        marks = sorted(filter(line.__contains__, DELIMITERS), key=line.count, reverse=True)
+        for delimiter in marks or (" " if spaces and " " in line else ","):
             try:
-                return _Text(path, delimiter, len(cells), skip), cells, choose(cells)
+                cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter))]
+                found.append((_Text(path, delimiter, len(cells), skip), cells, choose(cells)))
+            except csv.Error:
+                continue
             except InputError as error:
                 message = f"{path}, line {skip + 1}: {error}. Its cells are {cells[:30]}."
-                if not isinstance(error, NotHeader):
+                if not found and not isinstance(error, NotHeader):
                     raise InputError(message) from error
-                if delimiter != " " and sum(map(bool, cells)) > widest:
+                if sum(map(bool, cells)) > widest:
                     widest, fault = sum(map(bool, cells)), message
-    raise InputError(fault)
+    if not found:
+        raise InputError(fault)
+    best = max(found, key=lambda header: len(header[2]))
+    for number, line in enumerate(lines[: best[0].skip], 1):
+        if line.strip(DELIMITERS + " \r\n") and not line.startswith("#"):
+            notice(f"{path.name}: skipped line {number} as a title: {line.strip()[:80]!r}.")
+    return best
 
 
 def _read_parquet(path: Path, choose: Chooser) -> Rows:
@@ -182,7 +189,7 @@ def _to_frame(
 
 def _categories(chunks: list[pa.Array], unquote: bool) -> pd.Categorical:
     cells = pa.chunked_array(chunks, pa.dictionary(pa.int32(), pa.string())).combine_chunks()
-    texts = cells.dictionary.to_pandas().str.strip()
+    texts = cells.dictionary.to_pandas().str.strip().str.normalize("NFC")
     if unquote:
         quoted = texts.str.fullmatch(r'"(?:[^"]|"")*"')
         texts[quoted] = texts[quoted].str[1:-1].str.replace('""', '"').str.strip()
