@@ -16,6 +16,10 @@ class ServerError(HetlinkError):
     """Neo4j could not be fetched, started or reached, or it refused a statement."""
 
 
+class ServerMemoryError(ServerError):
+    """A transaction did not fit in the server's heap."""
+
+
 class TrainingError(HetlinkError):
     """A model diverged or learned nothing."""
 

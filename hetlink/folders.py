@@ -8,9 +8,7 @@ import platformdirs
 
 def home() -> Path:
     """The local database and saved models."""
-    return (
-        Path(os.environ.get("HETLINK_HOME") or platformdirs.user_data_dir("hetlink")).expanduser().resolve()
-    )
+    return Path(os.environ.get("HETLINK_HOME") or platformdirs.user_data_dir("hetlink")).expanduser().resolve()
 
 
 def cache() -> Path:

@@ -1,11 +1,13 @@
 """Relations between kinds of node, and the names that users call them by."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from hetlink.errors import InputError, near_matches
 
 EdgeType = tuple[str, str, str]  # source kind, relationship type, target kind, as in PyG
+PathKind = tuple[tuple[EdgeType, bool], ...]  # each step's relation, and whether it is followed forward
 
 PREDICTED = "PREDICTED_"
 
@@ -61,3 +63,9 @@ def _names(relation: Relation) -> list[str]:
 def _choices(relations: Iterable[Relation]) -> str:
     labels = (f"{r.type} ({r.verb})" if r.verb not in ("", r.type) else r.type for r in relations)
     return ", ".join(dict.fromkeys(labels))
+
+
+def is_hierarchy(type_: str) -> bool:
+    """Whether a type's name says that it runs from a class to its parent, as `rdfs:subClassOf` does."""
+    local_name = re.split(r"[:/#]", type_)[-1]
+    return re.sub(r"[\W_]", "", local_name).casefold() in ("subclassof", "isa")

@@ -80,14 +80,10 @@ def check_hyperparameters(name: str, given: Mapping[str, Any]) -> None:
     defaults = find_method(name).defaults()
     for key, value in given.items():
         if key not in defaults:
-            raise InputError(
-                f"{name} has no hyperparameter {key!r}. It has: {', '.join(defaults) or 'none'}."
-            )
-        expected = type(defaults[key])
-        if expected in (int, float, bool, str) and type(value) not in (
-            expected,
-            int if expected is float else None,
-        ):
+            raise InputError(f"{name} has no hyperparameter {key!r}. It has: {', '.join(defaults) or 'none'}.")
+        expected = int if key == "batch_size" else type(defaults[key])
+        accepted = (int, float) if expected is float else (expected,)
+        if expected in (int, float, bool, str) and type(value) not in accepted:
             raise InputError(f"{key} must be of type {expected.__name__}, not {value!r}.")
         if key in ("width", "epochs", "batch_size", "learning_rate") and not value > 0:
             raise InputError(f"{key} must be above 0, not {value!r}.")

@@ -41,6 +41,11 @@ class BothWays:
         return (self.scorer.block(sources, targets) + self.scorer.block(targets, sources).T) / 2
 
 
+def oriented(scorer: Scorer, symmetric: bool) -> Scorer:
+    """The scorer, made symmetric if its relation is and it does not declare itself so."""
+    return BothWays(scorer) if symmetric and not getattr(scorer, "symmetric", False) else scorer
+
+
 class Collector(Protocol):
     def add(self, sources: np.ndarray, scores: np.ndarray) -> None:
         """Take what is needed from the rows of these sources, and leave them unchanged."""

@@ -1,0 +1,3 @@
+from hetlink.cli import main
+
+main()

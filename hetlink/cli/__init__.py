@@ -1,0 +1,26 @@
+"""The command line: a thin layer on the Python API. Commands import what they need when they run."""
+
+import sys
+
+import typer
+
+from hetlink.cli import graphs, housekeeping, models, training
+from hetlink.errors import HetlinkError
+
+app = typer.Typer(
+    help="Predict missing links in biomedical knowledge graphs inside Neo4j.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # they would print local variables, a password among them
+)
+for commands in (training, graphs, models, housekeeping):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    try:
+        app(prog_name="hetlink")
+    except (HetlinkError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)

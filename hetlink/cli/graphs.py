@@ -1,0 +1,139 @@
+"""Commands that bring graphs in, and hand splits and exports out."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+import hetlink
+from hetlink.cli import options as opt
+from hetlink.cli.output import print_frame, print_json, print_rows
+from hetlink.pipeline.options import TEST_SHARE, VALIDATION_SHARE
+from hetlink.progress import notice
+from hetlink.spreadsheet import write_csv
+
+app = typer.Typer()
+
+Validation = Annotated[float, Option(help="The share of edges to validate on.")]
+Test = Annotated[float, Option(help="The share of edges to test on.")]
+
+
+@app.command()
+def load(
+    graph: opt.Graph,
+    source: Annotated[Path | None, Option(help="A built-in graph's file or folder.")] = None,
+    nodes: Annotated[Path | None, Option(help="A table of nodes.")] = None,
+    edges: Annotated[Path | None, Option(help="A table of edges, or an RDF file.")] = None,
+    column: Annotated[list[str] | None, Option(help="Name a column: ROLE=HEADER.")] = None,
+    symmetric: opt.Symmetric = None,
+    directed: opt.Directed = None,
+    replace: Annotated[bool, Option("--replace", help="Replace a graph of this name. Its runs are kept.")] = False,
+) -> None:
+    """Load a built-in graph, or your own from files."""
+    with hetlink.connect() as db:
+        hetlink.load(
+            db,
+            graph,
+            source=source,
+            nodes=nodes,
+            edges=edges,
+            columns=opt.assignments(column),
+            symmetric=opt.names(symmetric),
+            directed=opt.names(directed),
+            replace=replace,
+        )
+
+
+@app.command()
+def attach(
+    graph: opt.Graph,
+    labels: Annotated[list[str], Option("--labels", "--label", help="The nodes' labels: L1,L2.")],
+    types: Annotated[list[str], Option("--types", "--type", help="The relationship types: T1,T2.")],
+    identifier: Annotated[str, Option(help="The property that identifies a node within its label.")] = "identifier",
+    name: Annotated[str, Option(help="The property that holds a node's name.")] = "name",
+    symmetric: opt.Symmetric = None,
+    directed: opt.Directed = None,
+) -> None:
+    """Use a graph that is already in Neo4j, without changing it."""
+    with hetlink.connect() as db:
+        record = hetlink.attach(
+            db,
+            graph,
+            labels=opt.names(labels),
+            types=opt.names(types),
+            identifier=identifier,
+            name=name,
+            symmetric=opt.names(symmetric),
+            directed=opt.names(directed),
+        )
+    print_rows(["source", "type", "target", "symmetric"], [[*r.edge_type, r.symmetric] for r in record.relations])
+
+
+@app.command()
+def graphs(format_: opt.Format = "table") -> None:
+    """List the graphs in the database, with their relations."""
+    with hetlink.connect() as db:
+        print_frame(hetlink.graphs(db), format_)
+
+
+@app.command()
+def drop(graph: opt.Graph, yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False) -> None:
+    """Delete a graph's runs and, unless it is attached, the graph."""
+    if not yes:
+        typer.confirm(f"Delete all that hetlink stored for {graph}?", abort=True, err=True)
+    with hetlink.connect() as db:
+        hetlink.drop(db, graph)
+
+
+@app.command()
+def split(
+    graph: opt.Graph,
+    relation: opt.Relation,
+    seed: opt.Seed = 0,
+    validation: Validation = VALIDATION_SHARE,
+    test: Test = TEST_SHARE,
+    out: Annotated[Path | None, Option(help="Also write every fold's edges and negatives to this CSV file.")] = None,
+    write: opt.Write = True,
+    as_json: opt.Json = False,
+) -> None:
+    """Draw a relation's folds and negatives, and store the held-out edges for Cypher to read."""
+    with hetlink.connect() as db:
+        drawn = hetlink.split(db, graph, relation, seed=seed, validation=validation, test=test)
+        pairs = drawn.to_frame()
+        if out:
+            write_csv(pairs, out)
+        if write:
+            hetlink.write_split(db, drawn)
+    counts = pairs.groupby("fold", sort=False)["negative"].agg(edges=lambda n: (~n).sum(), negatives="sum")
+    if as_json:
+        print_json({"fingerprint": drawn.origin.fingerprint, "seed": seed, "folds": counts.to_dict("index")})
+    else:
+        print_frame(counts.reset_index())
+
+
+@app.command()
+def export(
+    graph: opt.Graph,
+    out: Annotated[Path, Option(help="The file to write.")],
+    relation: Annotated[list[str] | None, Option(help="Hold out folds of these relations: R1,R2.")] = None,
+    seed: opt.Seed = 0,
+    setting: opt.Setting = "partial",
+    only: opt.Only = None,
+    validation: Validation = VALIDATION_SHARE,
+    test: Test = TEST_SHARE,
+) -> None:
+    """Write a graph and its split to a file that `hetlink train` and PyG read without a database."""
+    with hetlink.connect() as db:
+        drawn = hetlink.split(
+            db,
+            graph,
+            opt.names(relation),
+            seed=seed,
+            setting=setting,
+            only=opt.names(only),
+            validation=validation,
+            test=test,
+        )
+    drawn.save(out)
+    notice(f"Wrote {drawn.graph.num_nodes:,} nodes and {drawn.graph.num_edges:,} training edges to {out}.")

@@ -1,0 +1,59 @@
+"""Options that several commands share."""
+
+import csv
+import json
+from contextlib import suppress
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from hetlink.embed.registry import METHODS
+from hetlink.errors import InputError
+from hetlink.pipeline.options import TopK, check_top_k
+
+Graph = Annotated[str, Argument(help="hetionet, alshahrani, hpo or a graph of your own.", show_default=False)]
+Relation = Annotated[str, Option(help="A verb, abbreviation or type: treats, CtD or TREATS_CtD.")]
+Method = Annotated[str, Option(help=f"One of {', '.join(METHODS)}.")]
+Seed = Annotated[int, Option(help="Decides the split, the negatives and the training.")]
+Setting = Annotated[str, Option(help="partial, or free to hide the whole relation from the graph.")]
+Mode = Annotated[str, Option(help="end-to-end, or features to give the embeddings to a classifier.")]
+Only = Annotated[list[str] | None, Option(help="Train on these relations alone: R1,R2.")]
+Candidates = Annotated[str, Option(help="all, or linked: only targets with an edge of the relation.")]
+Top = Annotated[str, Option(help="Predictions for each source and each target: a number, or all.")]
+Write = Annotated[bool, Option(help="Write to the database.")]
+Keep = Annotated[bool, Option("--keep", help="Keep this method's earlier predictions of the relation.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Format = Annotated[str, Option("--format", help="table, csv or json.")]
+Hyperparameters = Annotated[list[str] | None, Option("--set", help="A hyperparameter, such as width=256.")]
+Symmetric = Annotated[list[str] | None, Option(help="A relation that has no direction.")]
+Directed = Annotated[list[str] | None, Option(help="A relation to keep directed though most edges are mutual.")]
+
+
+def names(values: list[str] | None) -> list[str]:
+    """Names from an option that may be repeated or list several. A name with a comma goes in double quotes."""
+    rows = csv.reader(values or [], skipinitialspace=True)
+    return [name.strip() for row in rows for name in row if name.strip()]
+
+
+def assignments(values: list[str] | None) -> dict[str, str]:
+    for value in values or []:
+        if "=" not in value:
+            raise InputError(f"Expected NAME=VALUE, not {value!r}.")
+    return {name.strip(): text for name, _, text in (value.partition("=") for value in values or [])}
+
+
+def literal(text: str) -> Any:
+    """The number or truth value that the text spells, or else the text."""
+    with suppress(ValueError):
+        return json.loads(text)
+    return text
+
+
+def hyperparameters(values: list[str] | None) -> dict[str, Any]:
+    return {name.replace("-", "_"): literal(text) for name, text in assignments(values).items()}
+
+
+def top_k(text: str) -> TopK:
+    value = literal(text.casefold())
+    check_top_k(value)
+    return value

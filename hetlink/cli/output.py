@@ -1,0 +1,64 @@
+"""Results on stdout, as a table for people or as CSV or JSON for programs."""
+
+import csv
+import json
+import sys
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from hetlink.pipeline.options import check_choice
+from hetlink.spreadsheet import safe_cell
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMATS = ("table", "csv", "json")
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, default=str, ensure_ascii=False, allow_nan=False))
+
+
+def print_frame(frame: "pd.DataFrame", format_: str = "table") -> None:
+    cells = frame.astype(object).where(frame.notna(), None)
+    print_rows(list(frame.columns), cells.to_numpy().tolist(), format_)
+
+
+def print_rows(columns: Sequence[str], rows: Sequence[Sequence[Any]], format_: str = "table") -> None:
+    check_choice("format", format_, FORMATS)
+    if format_ == "json":
+        print_json([dict(zip(columns, row, strict=True)) for row in rows])
+    elif format_ == "csv":
+        csv.writer(sys.stdout, lineterminator="\n").writerows([map(safe_cell, row) for row in (columns, *rows)])
+    else:
+        lines = [[_text(cell) for cell in row] for row in (columns, *rows)]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        lines.insert(1, ["-" * width for width in widths])
+        for line in lines:
+            print("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def print_metrics(method: str, metrics: Mapping[str, Any], baseline: Mapping[str, Any]) -> None:
+    """Each figure beside the degree baseline's."""
+    theirs = _flattened(baseline)
+    print_rows(
+        ["held-out edges", method, "degree baseline"], [[k, v, theirs.get(k)] for k, v in _flattened(metrics).items()]
+    )
+
+
+def _flattened(metrics: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for name, value in metrics.items():
+        if isinstance(value, dict):
+            flat |= _flattened(value, f"{prefix}{name} ")
+        elif not isinstance(value, list):
+            flat[prefix + name] = value
+    return flat
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.1f}" if abs(cell) >= 1000 else f"{cell:.4g}"
+    text = "; ".join(map(_text, cell)) if isinstance(cell, list) else "" if cell is None else str(cell)
+    # A control character in a name would otherwise act on the terminal.
+    return text if text.isprintable() else repr(text)[1:-1]

@@ -1,0 +1,73 @@
+"""The record of each graph that hetlink knows, and the lock on writing to it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+
+from hetlink.cypher.database import Database, Row
+from hetlink.cypher.templates import statement
+from hetlink.errors import InputError
+from hetlink.schema import Relation
+
+FORMAT = 1  # of everything that hetlink stores in Neo4j
+
+
+@dataclass(frozen=True)
+class GraphRecord:
+    name: str
+    kinds: list[str]
+    relations: list[Relation]
+    label: str | None = None  # on each node of a loaded graph; an attached graph has none
+    identifier_property: str = "identifier"
+    name_property: str = "name"
+    fingerprint: str = ""  # of the files that it was loaded from
+    complete: bool = True
+
+    @property
+    def attached(self) -> bool:
+        return self.label is None
+
+
+def graph_records(db: Database) -> list[GraphRecord]:
+    return [_parse(row["graph"]) for row in db.read(statement("graphs"))]
+
+
+def graph_record(db: Database, name: str) -> GraphRecord | None:
+    return next((record for record in graph_records(db) if record.name.casefold() == name.casefold()), None)
+
+
+def save_record(db: Database, record: GraphRecord) -> None:
+    properties = asdict(record)
+    properties |= {"relations": json.dumps(properties["relations"]), "format": FORMAT}
+    db.write(statement("save_graph"), id=f"graph:{record.name.casefold()}", properties=properties)
+
+
+def delete_record(db: Database, name: str) -> None:
+    db.write(statement("delete_graph"), id=f"graph:{name.casefold()}")
+
+
+def drop_unused_constraint(db: Database) -> None:
+    if not graph_records(db):
+        db.write(statement("drop_constraint"))
+
+
+@contextmanager
+def write_lock(db: Database, name: str) -> Iterator[None]:
+    """Wait until no other client writes to the graph. The server frees the lock of a client that dies."""
+    db.write(statement("create_constraint"))
+    with db.transaction() as transaction:
+        transaction.run(statement("lock"), id=f"lock:{name.casefold()}")
+        yield
+        transaction.roll_back()
+
+
+def check_format(properties: Row) -> None:
+    if properties["format"] > FORMAT:
+        raise InputError("This database was written by a newer hetlink. Upgrade hetlink to use it.")
+
+
+def _parse(properties: Row) -> GraphRecord:
+    check_format(properties)
+    fields = {key: value for key, value in properties.items() if key in GraphRecord.__dataclass_fields__}
+    return GraphRecord(**fields | {"relations": [Relation(**r) for r in json.loads(properties["relations"])]})

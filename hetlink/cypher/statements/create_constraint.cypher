@@ -1,0 +1,1 @@
+CREATE CONSTRAINT hetlink_id IF NOT EXISTS FOR (record:Hetlink) REQUIRE record.id IS UNIQUE

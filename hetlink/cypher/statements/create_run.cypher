@@ -1,0 +1,2 @@
+CREATE (run:Hetlink:Run)
+SET run = $run, run.created = datetime()

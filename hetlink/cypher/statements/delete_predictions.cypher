@@ -1,0 +1,4 @@
+MATCH ()-[prediction:`<type>` {run: $id}]->()
+WITH prediction LIMIT $limit
+DELETE prediction
+RETURN count(*) AS deleted

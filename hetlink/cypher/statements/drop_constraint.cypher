@@ -1,0 +1,1 @@
+DROP CONSTRAINT hetlink_id IF EXISTS

@@ -1,0 +1,3 @@
+MATCH (graph:Hetlink:Graph)
+RETURN properties(graph) AS graph
+ORDER BY graph.name

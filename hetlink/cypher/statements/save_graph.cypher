@@ -1,0 +1,2 @@
+MERGE (graph:Hetlink {id: $id})
+SET graph = $properties, graph.id = $id, graph:Graph

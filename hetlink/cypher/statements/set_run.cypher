@@ -1,0 +1,2 @@
+MATCH (run:Hetlink:Run {id: $id})
+SET run += $properties

@@ -1,0 +1,4 @@
+MATCH (n:`<labels>`)
+WITH [label IN labels(n) WHERE label IN $labels] AS labels
+WHERE size(labels) > 1
+RETURN labels LIMIT 1

@@ -1,0 +1,137 @@
+"""Labels pairs with one of several relations, or `none`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from hetlink.cypher.database import Database
+from hetlink.embed import registry
+from hetlink.embed.classify import Classifier, fit_classifier
+from hetlink.embed.task import Model
+from hetlink.errors import InputError, TrainingError
+from hetlink.evaluate.classes import class_metrics, draw_confusion
+from hetlink.evaluate.metrics import Metrics
+from hetlink.pipeline import limits, options, writing
+from hetlink.pipeline.folds import Folds, Split, among
+from hetlink.pipeline.graphs import whole_graph
+from hetlink.pipeline.predictor import Predictions
+from hetlink.pipeline.splitting import Splitter
+from hetlink.pipeline.training import Trained
+from hetlink.pipeline.whole_run import RunResult, Stopwatch
+from hetlink.progress import notice
+from hetlink.schema import Relation, find_relations
+
+NONE = "none"
+
+
+def classify(
+    db: Database,
+    graph: str,
+    relations: str | Sequence[str],
+    method: str = "sage-pretrained",
+    *,
+    seed: int = 0,
+    only: str | Sequence[str] = (),
+    top_k: options.TopK = options.TOP_K,
+    write: bool = True,
+    keep: bool = False,
+    plot: str | Path | None = None,
+    hyperparameters: Mapping[str, Any] | None = None,
+) -> RunResult:
+    """Measure a classifier on held-out pairs and as many negatives, and write the pairs that it labels."""
+    hyperparameters, names = dict(hyperparameters or {}), options.listed(relations)
+    options.check_seed(seed)
+    options.check_top_k(top_k)
+    registry.check_hyperparameters(method, hyperparameters)
+    run, watch = writing.new_run_id(), Stopwatch()
+
+    with watch.step("load"):
+        _check_classes(find_relations(whole_graph(db, graph, [*names, *options.listed(only)]).relations, names))
+    with watch.step("split"):
+        split = Splitter(db, graph, names, only=only).split(names, seed=seed, setting="free", as_classes=True)
+        split.check_hidden()
+        labelled = _with_one_label(split)
+    if write:
+        limits.check_prediction_count([split.shape(relation) for relation in split.edges], top_k)
+    with watch.step("train"):
+        classifier = fit_classifier(labelled.task(), method, seed=seed, **hyperparameters)
+    with watch.step("evaluate"):
+        metrics = _measure(classifier, labelled)
+        baseline = _measure(fit_classifier(labelled.task(), "degree", seed=seed), labelled)
+    answers = [name for name, *counts in zip(metrics["classes"], *metrics["confusion"], strict=True) if any(counts)]
+    if len(answers) == 1:
+        raise TrainingError(f"The run failed: {method} answered {answers[0]!r} for every test pair.")
+    if plot:
+        draw_confusion(metrics, method, Path(plot))
+    if not write:
+        return RunResult(run, metrics, baseline, watch.seconds)
+
+    with watch.step("predict"):
+        scorers = {relation: _ClassScorer(classifier, label) for label, relation in enumerate(split.edges)}
+        trained = Trained(split, f"classify:{method.casefold()}", "classify", hyperparameters, Model(dict(scorers)))
+        model = replace(trained.final(), metrics=metrics, baseline=baseline)
+        predictions = [_labelled(part, classifier, split) for part in model.predictions(top_k)]
+    with watch.step("write"):
+        writing.store(db, run, model, predictions, keep=keep, top_k=top_k)
+    return RunResult(run, metrics, baseline, watch.seconds, model.named(predictions))
+
+
+@dataclass(frozen=True)
+class _ClassScorer:
+    """One class's log-odds, so that its pairs are calibrated and ranked as any method's are."""
+
+    classifier: Classifier
+    label: int
+
+    def block(self, sources: Tensor, targets: Tensor) -> Tensor:
+        probabilities = self.classifier.probabilities(sources, targets).clamp_min(1e-30)
+        others = probabilities[..., torch.arange(probabilities.shape[-1]) != self.label].sum(dim=-1)
+        return probabilities[..., self.label].log() - others.log()
+
+
+def _check_classes(relations: list[Relation]) -> None:
+    if not relations:
+        raise InputError("Name at least one relation to classify.")
+    if len({(r.source, r.target, r.symmetric) for r in relations}) > 1:
+        listed = ", ".join(r.full_name for r in relations)
+        raise InputError(f"Classes must join the same two kinds in the same way, and these do not: {listed}.")
+
+
+def _with_one_label(split: Split) -> Split:
+    """Leave out the pairs that are in several classes."""
+    edges = {}
+    for relation, folds in split.edges.items():
+        others = torch.cat([folds.test[:, :0], *(f.first(3) for r, f in split.edges.items() if r != relation)], dim=1)
+        edges[relation] = Folds(*(fold[:, ~among(fold, others)] for fold in vars(folds).values()))
+        if dropped := folds.first(3).shape[1] - edges[relation].first(3).shape[1]:
+            notice(f"{dropped:,} {relation[1]} pairs are in another class too, so they are left out.")
+        if not all(fold.numel() for fold in vars(edges[relation]).values()):
+            raise InputError(f"Too few pairs are in {relation[1]} alone to learn it as a class.")
+    return replace(split, edges=edges)
+
+
+def _class_names(split: Split) -> list[str]:
+    return [split.origin.relation(relation).verb or relation[1] for relation in split.edges] + [NONE]
+
+
+def _measure(classifier: Classifier, split: Split) -> Metrics:
+    pairs = [folds.test for folds in split.edges.values()]
+    pairs.append(torch.cat([folds.test for folds in split.negatives.values()], dim=1))
+    true = torch.arange(len(pairs)).repeat_interleave(torch.tensor([part.shape[1] for part in pairs]))
+    predicted = classifier.pair_probabilities(torch.cat(pairs, dim=1)).argmax(dim=1)
+    return class_metrics(true.numpy(), predicted.numpy(), _class_names(split))
+
+
+def _labelled(predictions: Predictions, classifier: Classifier, split: Split) -> Predictions:
+    """The pairs whose likeliest class is this relation and that no class lists, with all classes' probabilities."""
+    pairs = torch.tensor(predictions.pairs[["source", "target"]].to_numpy().T)
+    probabilities = classifier.pair_probabilities(pairs)
+    known = torch.cat([folds.first(3) for folds in split.edges.values()], dim=1)
+    listed = among(pairs.sort(dim=0).values if split.graph[predictions.relation].symmetric else pairs, known)
+    chosen = (probabilities.argmax(dim=1) == list(split.edges).index(predictions.relation)) & ~listed
+    columns = {f"probability_{name}": probabilities[:, i].numpy() for i, name in enumerate(_class_names(split))}
+    return replace(predictions, pairs=predictions.pairs.assign(**columns)[chosen.numpy()])

@@ -1,0 +1,149 @@
+"""Trains a method on a split, measures it beside the degree baseline, and refits it on all known edges."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
+
+from hetlink.embed import registry
+from hetlink.embed.features import fit_features
+from hetlink.embed.task import Model
+from hetlink.errors import InputError
+from hetlink.evaluate.calibration import Calibration, calibrate, rebase
+from hetlink.evaluate.metrics import Metrics, Outcome, measure, summarise
+from hetlink.evaluate.scorer import Scorer, oriented
+from hetlink.pipeline import limits
+from hetlink.pipeline.folds import Split
+from hetlink.pipeline.options import CANDIDATES, DEFAULT_METHOD, MODES, check_choice
+from hetlink.pipeline.predictor import CalibratedScorer, Predictor
+from hetlink.schema import EdgeType
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    metrics: Metrics
+    baseline: Metrics  # the degree baseline on the same split
+
+
+def check_method(method: str, setting: str, mode: str, hyperparameters: Mapping[str, Any]) -> None:
+    check_choice("mode", mode, MODES)
+    registry.check_combination(method, setting, mode)
+    registry.check_hyperparameters(method, hyperparameters)
+
+
+def train(split: Split, method: str = DEFAULT_METHOD, *, mode: str = "end-to-end", **hyperparameters: Any) -> "Trained":
+    """Train on the split's training edges, stopping early on its validation edges."""
+    check_method(method, split.setting, mode, hyperparameters)
+    if not split.edges:
+        raise InputError("This export holds out no relation to predict. Export it again with --relation.")
+    return Trained.of(split, method, fit(split, method, hyperparameters), mode, hyperparameters)
+
+
+def fit(split: Split, method: str, hyperparameters: Mapping[str, Any]) -> Model:
+    """The method's own model, which both modes can share."""
+    found = registry.find_method(method)
+    split.check_hidden()
+    limits.check_training(split, {**found.defaults(), **hyperparameters}.get("width", 0))
+    fit_task = partial(found.function(), seed=split.seed, **hyperparameters)
+    model = fit_task(split.task())
+    return replace(model, refit=model.refit or fit_task)
+
+
+@dataclass
+class Trained:
+    """A method that has seen a split's training and validation edges, and none of its test edges."""
+
+    split: Split
+    method: str
+    mode: str
+    hyperparameters: dict[str, Any]
+    model: Model
+    _evaluations: dict[str, Evaluation] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, split: Split, method: str, model: Model, mode: str, hyperparameters: Mapping[str, Any]) -> "Trained":
+        if mode == "features":
+            model = fit_features(split.task(), model, seed=split.seed)
+        settings = registry.find_method(method).defaults() | dict(hyperparameters)
+        return cls(split, method.casefold(), mode, settings, model)
+
+    def evaluate(self, *, candidates: str = "all") -> Evaluation:
+        """The metrics on the test edges, pooled over the split's relations."""
+        check_choice("candidates", candidates, CANDIDATES)
+        if candidates not in self._evaluations:
+            self._evaluations[candidates] = Evaluation(
+                *(summarise([t.outcome(r, candidates) for r in self.split.edges]) for t in (self, self.baseline))
+            )
+        return self._evaluations[candidates]
+
+    def outcome(self, relation: EdgeType, candidates: str = "all", *, heads: bool = True) -> Outcome:
+        tested = self._rebased(self._tested_model, relation, folds=2)
+        return measure(
+            self._oriented(tested.scorer, relation),
+            tested.calibration,
+            self.split.candidates(relation, 2, candidates),
+            self.split.edges[relation].test.numpy(),
+            self.split.negatives[relation].test.numpy(),
+            heads=heads,
+        )
+
+    def refit(self, *, candidates: str = "all") -> Predictor:
+        """Measure the method, then learn from all known edges. The result predicts, and can be saved."""
+        evaluation = self.evaluate(candidates=candidates)
+        return replace(self.final(), candidates=candidates, metrics=evaluation.metrics, baseline=evaluation.baseline)
+
+    def final(self) -> Predictor:
+        """The calibrated model of all known edges, without its metrics."""
+        final = self._refitted(3)
+        return replace(
+            self.unmeasured(final),
+            scorers={r: self._rebased(final, r, folds=3) for r in self.split.edges},
+            priors={r: self.baseline._rebased(self.baseline._refitted(3), r, folds=3) for r in self.split.edges},
+        )
+
+    def unmeasured(self, model: Model) -> Predictor:
+        """The model as it is, uncalibrated: what a run saves before it evaluates."""
+        return Predictor(
+            split=self.split.without_other_edges(),
+            method=self.method,
+            settings={"mode": self.mode, "hyperparameters": self.hyperparameters, "details": self.model.details},
+            scorers={r: CalibratedScorer(scorer, Calibration()) for r, scorer in model.scorers.items()},
+            vectors=model.embeddings,
+        )
+
+    @cached_property
+    def baseline(self) -> "Trained":
+        return self if self.method == "degree" else train(self.split, "degree")
+
+    @cached_property
+    def _tested_model(self) -> Model:
+        cheap = self.method in registry.METHODS and registry.METHODS[self.method].cheap_refit
+        return self._refitted(2) if cheap else self.model
+
+    @cached_property
+    def _calibrations(self) -> dict[EdgeType, Calibration]:
+        split = self.split
+        found_share = split.validation_share / (split.validation_share + split.test_share)
+        return {
+            relation: calibrate(
+                self._oriented(self.model.scorers[relation], relation),
+                split.candidates(relation, 1),
+                edges.validation.numpy(),
+                split.negatives[relation].validation.numpy(),
+                found_share,
+            )
+            for relation, edges in split.edges.items()
+        }
+
+    def _refitted(self, folds: int) -> Model:
+        return self.model.refit(self.split.task(folds)) if self.model.refit else self.model
+
+    def _rebased(self, model: Model, relation: EdgeType, folds: int) -> CalibratedScorer:
+        scorer, candidates = model.scorers[relation], self.split.candidates(relation, folds)
+        calibration = rebase(
+            self._calibrations[relation], self._oriented(scorer, relation), candidates, self.split.test_share
+        )
+        return CalibratedScorer(scorer, calibration)
+
+    def _oriented(self, scorer: Scorer, relation: EdgeType) -> Scorer:
+        return oriented(scorer, self.split.graph[relation].symmetric)
