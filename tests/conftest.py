@@ -5,7 +5,9 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+import hetlink
 from hetlink.server import Connection, LocalServer
+from tests.planted import load_edges, planted_edges
 
 IMAGE = "neo4j:5.26-community"
 
@@ -30,6 +32,24 @@ def neo4j_server(isolated_environment, tmp_path_factory):
         isolated_environment.setenv("NEO4J_USERNAME", server.username)
         isolated_environment.setenv("NEO4J_PASSWORD", server.password)
         yield server
+
+
+@pytest.fixture
+def db(neo4j_server):
+    """An empty database."""
+    with hetlink.connect() as db:
+        db.write("MATCH (n) DETACH DELETE n")
+        for listing, noun in (("SHOW CONSTRAINTS", "CONSTRAINT"), ("SHOW VECTOR INDEXES", "INDEX")):
+            for row in db.read(f"{listing} YIELD name"):
+                db.write(f"DROP {noun} `{row['name']}`")
+        yield db
+
+
+@pytest.fixture
+def planted(db, tmp_path):
+    """The database, holding the graph `planted`."""
+    load_edges(db, tmp_path, "planted", planted_edges(), symmetric=["interacts"])
+    return db
 
 
 @contextmanager

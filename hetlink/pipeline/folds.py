@@ -17,6 +17,8 @@ from hetlink.evaluate.candidates import Candidates
 from hetlink.pipeline.naming import named_pairs
 from hetlink.schema import RESTATED_SHARE, EdgeType, PathKind, Relation
 
+NESTED_SHARE = 0.95  # a relation that lies this far within another gives its edges away
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -138,7 +140,7 @@ def among(pairs: Tensor, others: Tensor) -> Tensor:
 
 
 def restatements(graph: HeteroData, relation: EdgeType) -> list[EdgeType]:
-    """The other relations that mostly repeat this one, in either direction, as `treated_by` does `treats`."""
+    """The relations that repeat this one or nest with it, in either direction, as `treated_by` repeats `treats`."""
     source, _, target = relation
     edges, found = graph[relation].edge_index, []
     for other in graph.edge_types:
@@ -147,6 +149,7 @@ def restatements(graph: HeteroData, relation: EdgeType) -> list[EdgeType]:
         aligned += [theirs.flip(0)] if other[::2] == (target, source) else []
         if other != relation and aligned:
             shared = int(among(edges, torch.cat(aligned, dim=1)).sum())
-            if shared >= RESTATED_SHARE * max(min(edges.shape[1], theirs.shape[1]), 1):
+            smaller, larger = sorted((edges.shape[1], theirs.shape[1]))
+            if shared and (shared >= RESTATED_SHARE * larger or shared >= NESTED_SHARE * smaller):
                 found.append(other)
     return found
