@@ -17,6 +17,7 @@ from .pipeline.history import run_details as run_details
 from .pipeline.history import runs as runs
 from .pipeline.predictor import Predictor as Predictor
 from .pipeline.predictor import open_model as open_model
+from .pipeline.querying import query as query
 from .pipeline.splitting import export as export
 from .pipeline.splitting import split as split
 from .pipeline.training import train as train
