@@ -15,12 +15,6 @@ def as_complex(vectors: Tensor) -> Tensor:
     return torch.view_as_complex(vectors.unflatten(-1, (-1, 2)))
 
 
-def cubed_moduli(vectors: Tensor) -> Tensor:
-    squares = vectors.square()
-    squares = squares[..., ::2] + squares[..., 1::2]
-    return (squares * squares.detach().sqrt()).sum(-1) * 1.5
-
-
 FUNCTION = ScoreFunction(
     forward=lambda sources, relation: multiply(sources, as_complex(relation)),
     backward=lambda targets, relation: multiply(targets, as_complex(relation).conj()),
@@ -38,8 +32,6 @@ def fit(
     learning_rate: float = 0.1,
     batch_size: int | None = None,
     regularisation: float = 0.05,
-    negatives: int = 32,
+    negatives: int = 16,
 ) -> Model:
-    return train(
-        task, FUNCTION, Settings(seed, width, epochs, learning_rate, batch_size, regularisation, negatives)
-    )
+    return train(task, FUNCTION, Settings(seed, width, epochs, learning_rate, batch_size, regularisation, negatives))

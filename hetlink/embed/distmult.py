@@ -19,8 +19,6 @@ def fit(
     learning_rate: float = 0.1,
     batch_size: int | None = None,
     regularisation: float = 0.05,
-    negatives: int = 32,
+    negatives: int = 16,
 ) -> Model:
-    return train(
-        task, FUNCTION, Settings(seed, width, epochs, learning_rate, batch_size, regularisation, negatives)
-    )
+    return train(task, FUNCTION, Settings(seed, width, epochs, learning_rate, batch_size, regularisation, negatives))

@@ -46,9 +46,7 @@ class PairClassifier:
     def logits(self, pairs: Tensor, dropout_mask: Tensor | None = None) -> Tensor:
         ends = [self.source_vectors.index_select(0, pairs[0]), self.target_vectors.index_select(0, pairs[1])]
         hidden = linear(torch.cat(ends, dim=1), self.hidden_weight, self.hidden_bias).relu_()
-        return linear(
-            hidden if dropout_mask is None else hidden * dropout_mask, self.output_weight, self.output_bias
-        )
+        return linear(hidden if dropout_mask is None else hidden * dropout_mask, self.output_weight, self.output_bias)
 
     def probabilities(self, pairs: Tensor) -> Tensor:
         """[n, classes] for [2, n] pairs."""
@@ -87,9 +85,7 @@ def _fit(task: Task, embedding: Model, seed: int, chosen_rounds: Mapping[EdgeTyp
 
     def refit(whole: Task) -> Model:
         # The free setting's graph never held the relation, so more of its edges change no embedding.
-        return _fit(
-            whole, embedding.refit(whole) if embedding.refit and not whole.free else embedding, seed, rounds
-        )
+        return _fit(whole, embedding.refit(whole) if embedding.refit and not whole.free else embedding, seed, rounds)
 
     return Model(scorers, embedding.embeddings, refit, embedding.details)
 
@@ -97,9 +93,7 @@ def _fit(task: Task, embedding: Model, seed: int, chosen_rounds: Mapping[EdgeTyp
 def _labelled(task: Task, relation: EdgeType, edges: Edges, negatives: Edges) -> tuple[Tensor, Tensor]:
     classes = [pairs.get(relation, torch.empty(2, 0, dtype=torch.long)) for pairs in (negatives, edges)]
     if classes[1].numel() and not classes[0].numel():
-        raise InputError(
-            f"The features mode needs pairs that are not edges, and {relation[1]} has none left."
-        )
+        raise InputError(f"The features mode needs pairs that are not edges, and {relation[1]} has none left.")
     if task.graph[relation].symmetric:
         classes = [torch.cat([pairs, pairs.flip(0)], dim=1) for pairs in classes]
     return torch.cat(classes, dim=1), torch.repeat_interleave(torch.tensor([p.shape[1] for p in classes]))
@@ -178,6 +172,4 @@ def _precision(classifier: PairClassifier, pairs: Tensor, labels: Tensor) -> flo
     step = math.ceil(len(labels) / PAIRS_PER_BLOCK)
     log_probabilities, labels = classifier.logits(pairs[:, ::step]).double().log_softmax(1), labels[::step]
     found = [label for label in range(1, log_probabilities.shape[1]) if label in labels]
-    return sum(average_precision_score(labels == c, log_probabilities[:, c]) for c in found) / max(
-        1, len(found)
-    )
+    return sum(average_precision_score(labels == c, log_probabilities[:, c]) for c in found) / max(1, len(found))

@@ -56,9 +56,7 @@ class _L1Distances(torch.autograd.Function):
 
 
 @numba.njit(cache=True, parallel=True, fastmath=VECTORISE)
-def _pair_sums(
-    left: np.ndarray, right: np.ndarray, rows: np.ndarray, columns: np.ndarray, l1: bool
-) -> np.ndarray:
+def _pair_sums(left: np.ndarray, right: np.ndarray, rows: np.ndarray, columns: np.ndarray, l1: bool) -> np.ndarray:
     sums = np.empty(len(rows), dtype=np.float32)
     for pair in numba.prange(len(rows)):
         row, column, total = rows[pair], columns[pair], np.float32(0)

@@ -41,6 +41,4 @@ class RunningAverage(Generic[Name]):
         """Earlier `values` stay as they were."""
         weight = RECENCY / (RECENCY + self.updates)
         self.updates += 1
-        self.values = {
-            name: self.values[name].lerp(t.detach().cpu(), weight) for name, t in self._tensors.items()
-        }
+        self.values = {name: self.values[name].lerp(t.detach().cpu(), weight) for name, t in self._tensors.items()}

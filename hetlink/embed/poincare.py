@@ -62,6 +62,6 @@ def fit(
     epochs: int = 30,
     learning_rate: float = 0.3,
     batch_size: int | None = None,
-    negatives: int = 32,
+    negatives: int = 16,
 ) -> Model:
     return train(task, FUNCTION, Settings(seed, width, epochs, learning_rate, batch_size, 0.0, negatives))

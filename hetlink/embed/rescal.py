@@ -2,8 +2,9 @@
 
 import torch
 
+from hetlink.embed.similarity import squares
 from hetlink.embed.task import Model, Task
-from hetlink.embed.trainer import ScoreFunction, Settings, squares, train
+from hetlink.embed.trainer import ScoreFunction, Settings, train
 
 FUNCTION = ScoreFunction(
     forward=lambda sources, relation: sources @ relation,
@@ -22,8 +23,6 @@ def fit(
     learning_rate: float = 0.05,
     batch_size: int | None = None,
     regularisation: float = 0.1,
-    negatives: int = 32,
+    negatives: int = 16,
 ) -> Model:
-    return train(
-        task, FUNCTION, Settings(seed, width, epochs, learning_rate, batch_size, regularisation, negatives)
-    )
+    return train(task, FUNCTION, Settings(seed, width, epochs, learning_rate, batch_size, regularisation, negatives))

@@ -4,8 +4,9 @@ import torch
 from torch import Tensor
 
 from hetlink.embed.complex import multiply
+from hetlink.embed.similarity import squares
 from hetlink.embed.task import Model, Task
-from hetlink.embed.trainer import ScoreFunction, Settings, squares, train
+from hetlink.embed.trainer import ScoreFunction, Settings, train
 
 
 def _rotate(vectors: Tensor, angles: Tensor) -> Tensor:
@@ -32,8 +33,6 @@ def fit(
     learning_rate: float = 0.1,
     batch_size: int | None = None,
     regularisation: float = 0.005,
-    negatives: int = 32,
+    negatives: int = 16,
 ) -> Model:
-    return train(
-        task, FUNCTION, Settings(seed, width, epochs, learning_rate, batch_size, regularisation, negatives)
-    )
+    return train(task, FUNCTION, Settings(seed, width, epochs, learning_rate, batch_size, regularisation, negatives))

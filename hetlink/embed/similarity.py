@@ -1,8 +1,9 @@
 """How alike two vectors are: their dot product, or minus their L1, L2 or Poincaré distance."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
@@ -11,7 +12,8 @@ from hetlink.embed.kernels import l1_distances, pair_sums
 
 Similarity = Literal["dot", "l1", "l2", "poincare"]
 
-TINY = 1e-6  # keeps the slope of a root finite at zero
+# A distance's slope is infinite at 0, so it is taken no nearer than this: rounding would blow it up.
+NEAREST = 0.1
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
@@ -24,18 +26,18 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 
 
 def all_pairs(similarity: Similarity, left: Tensor, right: Tensor, *, rough: bool = False) -> Tensor:
-    """[len(left), len(right)]. `rough` allows mixed precision where no large terms cancel."""
+    """[len(left), len(right)]. `rough` allows bfloat16, but not in the ball, where large terms cancel."""
     if similarity == "l1":
         return -l1_distances(left, right)
-    if similarity == "dot" and rough:
-        with mixed_precision(left.device):
-            return (left @ right.T).float()
-    return _from_products(similarity, left, right, lambda a, b: a @ b.T)
+
+    def products(left: Tensor, right: Tensor) -> Tensor:
+        with mixed_precision(left.device) if rough and similarity != "poincare" else nullcontext():
+            return left @ right.T
+
+    return _from_products(similarity, left, right, products)
 
 
-def listed_pairs(
-    similarity: Similarity, left: Tensor, right: Tensor, rows: Tensor, columns: Tensor
-) -> Tensor:
+def listed_pairs(similarity: Similarity, left: Tensor, right: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
     """The similarity of each left[row] to right[column]."""
     if similarity == "l1":
         return -pair_sums(left, right, rows, columns, l1=True)
@@ -48,11 +50,38 @@ def _from_products(
     """|a - b|² is the dot product of (a, |a|², 1) and (-2b, 1, |b|²), so a distance is one product too."""
     if similarity == "dot":
         return products(left, right)
-    left_square, right_square = left.square().sum(1, keepdim=True), right.square().sum(1, keepdim=True)
+    left_square, right_square = squares(left)[:, None], squares(right)[:, None]
     left = torch.cat([left, left_square, torch.ones_like(left_square)], dim=1)
     right = torch.cat([-2 * right, torch.ones_like(right_square), right_square], dim=1)
     if similarity == "l2":
-        return -products(left, right).clamp(min=TINY).sqrt()
-    return -torch.acosh(
-        1 + products(2 * left / (1 - left_square), right / (1 - right_square)).clamp(min=TINY)
-    )
+        return _MinusRoot.apply(products(left, right))
+    return _MinusArcosh.apply(products(left * (2 / (1 - left_square)), right * (1 / (1 - right_square))))
+
+
+def squares(vectors: Tensor) -> Tensor:
+    return torch.linalg.vecdot(vectors, vectors)
+
+
+class _MinusRoot(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor) -> Tensor:
+        ctx.save_for_backward(result := x.relu().float().sqrt_().neg_())
+        return result
+
+    @staticmethod
+    def backward(ctx: Any, slopes: Tensor) -> Tensor:
+        return (slopes / ctx.saved_tensors[0].clamp(max=-NEAREST)).mul_(0.5)
+
+
+class _MinusArcosh(torch.autograd.Function):
+    """-arcosh(1 + x)."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor) -> Tensor:
+        x = x.relu()
+        ctx.save_for_backward(sinh := (x + 2).mul_(x).sqrt_())
+        return x.add_(sinh).add_(1).log_().neg_()
+
+    @staticmethod
+    def backward(ctx: Any, slopes: Tensor) -> Tensor:
+        return (slopes / ctx.saved_tensors[0].clamp(min=NEAREST)).neg_()

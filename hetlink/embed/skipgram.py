@@ -75,13 +75,9 @@ class _Training:
             walks = self.walker.walk(starts[first : first + size], settings.walk_length, rng)
             shards = rng.permutation(len(self.noise)) % SHARDS
             pairs, bounds = _pairs(walks, self.keep, settings.window, shards, rng)
-            draws = rng.multinomial(
-                math.ceil(len(pairs) * settings.negatives / PAIRS_PER_DRAW / SHARDS), self.noise
-            )
+            draws = rng.multinomial(math.ceil(len(pairs) * settings.negatives / PAIRS_PER_DRAW / SHARDS), self.noise)
             noise = _noise_by_shard(draws, shards, rng)
-            _descend(
-                self.centres.numpy(), self.contexts.numpy(), pairs, bounds, *noise, settings.negatives, rate
-            )
+            _descend(self.centres.numpy(), self.contexts.numpy(), pairs, bounds, *noise, settings.negatives, rate)
         check_finite(self.centres.square().sum())
         self.average.update()
 
@@ -89,9 +85,7 @@ class _Training:
         """centre · context + log noise estimates log p(context | centre); a score averages both orders."""
         graph = self.task.graph
         centres, contexts = self.average.values.values()
-        spans = {
-            kind: slice(first, first + graph[kind].num_nodes) for kind, first in graph.node_offsets.items()
-        }
+        spans = {kind: slice(first, first + graph[kind].num_nodes) for kind, first in graph.node_offsets.items()}
         popularity = torch.from_numpy(np.log(self.noise * len(self.noise))).float()[:, None]
         one = torch.ones_like(popularity)
 
@@ -138,9 +132,7 @@ def _pairs(
     return ordered, bounds
 
 
-def _noise_by_shard(
-    draws: np.ndarray, shards: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
+def _noise_by_shard(draws: np.ndarray, shards: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """The drawn tokens, shuffled within their shards, and where each shard starts."""
     tokens = rng.permutation(np.repeat(np.arange(len(draws)), draws))
     tokens = tokens[np.argsort(shards[tokens].astype(np.uint8), kind="stable")]

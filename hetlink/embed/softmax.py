@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -40,10 +41,13 @@ class CandidateSampler:
         shares = 0.5 * degrees / degrees.sum() + 0.5 / node_count
         self.chances = np.minimum(1, size * shares) if node_count > size else np.ones(node_count)
         self.device = targets.device
+        self._ends = self.chances.cumsum()
+        self._size = int(self._ends[-1])
 
     def draw(self, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
         """The nodes, and the log of how many nodes each stands for."""
-        nodes = np.flatnonzero(rng.random(len(self.chances)) < self.chances)
+        # Evenly spaced draws have one size, for which the matrix library then reuses its kernels.
+        nodes = np.searchsorted(self._ends, np.arange(self._size) + rng.random())
         log_weights = -np.log(self.chances[nodes], dtype=np.float32)
         return torch.from_numpy(nodes).to(self.device), torch.from_numpy(log_weights).to(self.device)
 
@@ -65,28 +69,40 @@ def softmax_loss(
     """
     true = listed_pairs(similarity, queries, target_vectors(groups.targets), groups.rows, groups.columns)
     sample, log_weights = sampler.draw(rng)
-    others = all_pairs(similarity, queries, target_vectors(sample), rough=True) + log_weights
+    others = all_pairs(similarity, queries, target_vectors(sample), rough=True)
 
     slots = sample.new_full((len(sampler.chances),), -1)
     slots[sample] = torch.arange(len(sample), device=sample.device)
-    _mask(others, groups.rows, slots[groups.targets].index_select(0, groups.columns))
+    masked = [_drawn(groups.rows, slots[groups.targets].index_select(0, groups.columns))]
     if same_kind:
-        _mask(others, torch.arange(len(queries), device=sample.device), slots[groups.sources])
+        masked.append(_drawn(torch.arange(len(queries), device=sample.device), slots[groups.sources]))
 
-    normalisers = others.logsumexp(1)
+    normalisers = _LogSumExp.apply(others, log_weights, masked)
     peaks = normalisers.detach().scatter_reduce(0, groups.rows, true.detach(), "amax")
-    masses = (
-        (normalisers - peaks)
-        .exp()
-        .index_add(0, groups.rows, (true - peaks.index_select(0, groups.rows)).exp())
-    )
+    masses = (normalisers - peaks).exp().index_add(0, groups.rows, (true - peaks.index_select(0, groups.rows)).exp())
     return (groups.degrees @ (masses.log() + peaks) - true.sum()) / len(true)
 
 
-@torch.no_grad()
-def _mask(logits: Tensor, rows: Tensor, slots: Tensor) -> None:
-    drawn = (slots >= 0).nonzero()[:, 0]
-    logits[rows[drawn], slots[drawn]] = MASKED
+class _LogSumExp(torch.autograd.Function):
+    """log Σ exp(logits + offsets) over each row's unmasked cells, in half the passes that torch takes."""
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, offsets: Tensor, masked: list[tuple[Tensor, Tensor]]) -> Tensor:
+        logits = logits.to(torch.float32, copy=True).add_(offsets)
+        for cells in masked:
+            logits[cells] = MASKED
+        ctx.save_for_backward(shares := logits.softmax(1))
+        return logits.amax(1) - shares.amax(1).log()
+
+    @staticmethod
+    def backward(ctx: Any, slopes: Tensor) -> tuple[Tensor, None, None]:
+        return ctx.saved_tensors[0] * slopes[:, None], None, None
+
+
+def _drawn(rows: Tensor, slots: Tensor) -> tuple[Tensor, Tensor]:
+    """The cells of the pairs whose target has a slot in the sample."""
+    found = (slots >= 0).nonzero()[:, 0]
+    return rows.index_select(0, found), slots.index_select(0, found)
 
 
 def _renumber(nodes: Tensor) -> tuple[Tensor, Tensor]:

@@ -23,10 +23,10 @@ from hetlink.schema import EdgeType
 
 STEPS_PER_EPOCH = 4  # by default. A step updates all nodes, so a fixed number keeps the cost linear
 SMALLEST_PART = 4096  # a relation with no more edges than this is seen whole in every step
-FEWEST_CANDIDATES = 256
-RP = 1
-POWER = 0.5
-BOOST = 2.0
+FEWEST_CANDIDATES = 128
+# A relation weighs edges ** SIZE_POWER in the loss, so that small ones are learned too.
+SIZE_POWER = 0.25
+PREDICTED_WEIGHT = 4  # how many times more a relation to predict weighs
 
 Query = Callable[[Tensor, Tensor], Tensor]  # (node vectors, a relation's weights) -> vectors
 
@@ -34,10 +34,6 @@ Query = Callable[[Tensor, Tensor], Tensor]  # (node vectors, a relation's weight
 def cubes(vectors: Tensor) -> Tensor:
     """The N3 penalty of each vector."""
     return vectors.abs().pow(3).sum(-1)
-
-
-def squares(vectors: Tensor) -> Tensor:
-    return vectors.square().sum(-1)
 
 
 @dataclass(frozen=True)
@@ -70,9 +66,7 @@ class Settings:
 def train(task: Task, function: ScoreFunction, settings: Settings) -> Model:
     """Fit all relations of the task's graph, from both ends."""
     if function.paired and settings.width % 2:
-        raise InputError(
-            f"This method's vectors have two halves, so width must be even, not {settings.width}."
-        )
+        raise InputError(f"This method's vectors have two halves, so width must be even, not {settings.width}.")
     check_positive(negatives=settings.negatives)
     if settings.regularisation < 0:
         raise InputError(f"regularisation must be 0 or more, not {settings.regularisation}.")
@@ -115,9 +109,7 @@ class _Training:
         self.rng = np.random.default_rng(settings.seed)
         graph = task.graph
         self.nodes = {
-            kind: parameter(
-                random_vectors(graph[kind].num_nodes, settings.width, function.initial_norm, self.rng)
-            )
+            kind: parameter(random_vectors(graph[kind].num_nodes, settings.width, function.initial_norm, self.rng))
             for kind in graph.node_types
         }
         self.relations = {
@@ -125,12 +117,8 @@ class _Training:
             for relation in graph.edge_types
             if graph[relation].num_edges
         }
-        self.steps = (
-            math.ceil(graph.num_edges / settings.batch_size) if settings.batch_size else STEPS_PER_EPOCH
-        )
-        self.directions = [
-            direction for relation in self.relations for direction in self._directions(relation)
-        ]
+        self.steps = math.ceil(graph.num_edges / settings.batch_size) if settings.batch_size else STEPS_PER_EPOCH
+        self.directions = [direction for relation in self.relations for direction in self._directions(relation)]
         tensors: dict[str | EdgeType, Tensor] = dict([*self.nodes.items(), *self.relations.items()])
         self.optimiser = function.optimiser(tensors.values(), lr=settings.learning_rate)
         self.average = RunningAverage(tensors)
@@ -141,7 +129,7 @@ class _Training:
         if store.symmetric:
             edges = torch.cat([edges, edges.flip(0)], dim=1)
         count = edges.shape[1]
-        weight = count**POWER * (BOOST if relation in self.task.train else 1)
+        weight = count**SIZE_POWER * (PREDICTED_WEIGHT if relation in self.task.train else 1)
         source, _, target = relation
         for asking, answering, query, ends in (
             (source, target, self.function.forward, edges),
@@ -151,9 +139,7 @@ class _Training:
             mean_degree = count / sum(len(part.sources) for part in parts)
             size = max(FEWEST_CANDIDATES, round(self.settings.negatives * mean_degree))
             sampler = CandidateSampler(ends[1], len(self.nodes[answering]), size)
-            yield _Direction(
-                relation, asking, answering, query, cycle(parts), sampler, weight * len(parts) / count
-            )
+            yield _Direction(relation, asking, answering, query, cycle(parts), sampler, weight * len(parts) / count)
 
     def epoch(self) -> None:
         for _ in range(self.steps):
@@ -178,12 +164,7 @@ class _Training:
         )
         if self.settings.regularisation:
             # An edge's other end pays when the relation is asked from there.
-            penalty = (
-                2
-                * (groups.degrees**RP * (groups.degrees.sum() / (groups.degrees**RP).sum()))
-                @ self.function.penalty(asking)
-                / len(groups.rows)
-            )
+            penalty = 2 * groups.degrees @ self.function.penalty(asking) / len(groups.rows)
             if self.function.penalise_relations:
                 penalty = penalty + self.function.penalty(weights).mean()
             loss = loss + self.settings.regularisation * penalty

@@ -2,8 +2,9 @@
 
 import torch
 
+from hetlink.embed.similarity import squares
 from hetlink.embed.task import Model, Task
-from hetlink.embed.trainer import ScoreFunction, Settings, squares, train
+from hetlink.embed.trainer import ScoreFunction, Settings, train
 from hetlink.errors import InputError
 
 
@@ -30,7 +31,7 @@ def fit(
     learning_rate: float = 0.1,
     batch_size: int | None = None,
     regularisation: float = 0.005,
-    negatives: int = 32,
+    negatives: int = 16,
     norm: int = 2,
 ) -> Model:
     return train(

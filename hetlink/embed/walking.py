@@ -34,17 +34,13 @@ def inferred_edges(task: Task) -> Edges:
     for relation, store in task.graph.edge_items():
         source, _, target = relation
         closes = store.hierarchy and source == target and relation not in task.train
-        edges[relation] = (
-            _closure(store.edge_index, task.graph[source].num_nodes) if closes else store.edge_index
-        )
+        edges[relation] = _closure(store.edge_index, task.graph[source].num_nodes) if closes else store.edge_index
     return edges
 
 
 def _closure(edges: Tensor, node_count: int) -> Tensor:
     """An edge from each class to each of its ancestors but itself."""
-    parents = sparse.csr_array(
-        (np.ones(edges.shape[1], dtype=bool), tuple(edges.numpy())), shape=(node_count,) * 2
-    )
+    parents = sparse.csr_array((np.ones(edges.shape[1], dtype=bool), tuple(edges.numpy())), shape=(node_count,) * 2)
     ancestors = newest = parents
     while newest.nnz:
         newest = (newest @ parents) > ancestors
