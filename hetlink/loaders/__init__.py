@@ -41,9 +41,7 @@ def read_graph(
             )
         return read_own(edges, nodes, columns or {}, symmetric, directed)
     if columns or symmetric or directed:
-        raise InputError(
-            f"{graph} is built in: --column, --symmetric and --directed are for your own graphs."
-        )
+        raise InputError(f"{graph} is built in: --column, --symmetric and --directed are for your own graphs.")
     if graph == "hpo":
         if nodes or edges:
             raise InputError("hpo is read from a folder of HPO release files. Pass it with --source.")

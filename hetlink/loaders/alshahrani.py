@@ -42,11 +42,10 @@ def read_alshahrani(source: Path | None, mapping: Path | None, edges: Path | Non
     else:
         rdf_files = []
     if folder and not edges:
-        rdf_files += [
-            path for path in find_files(folder, *(f"*{s}" for s in FORMATS)) if path not in rdf_files
-        ]
+        rdf_files += [path for path in find_files(folder, *(f"*{s}" for s in FORMATS)) if path not in rdf_files]
 
-    parts, names = [], {}
+    parts: list[Rows] = []
+    names: dict[str, str] = {}
     for path in rdf_files:
         triples, labels = read_triples(path)
         parts.append(_select(Rows(triples, path)))
@@ -57,9 +56,7 @@ def read_alshahrani(source: Path | None, mapping: Path | None, edges: Path | Non
             parts.append(_select(_read_edge_list(edges, mapping or find_file(edges.parent, "mapping*"))))
     if not _has_relations(parts):
         place = parts[-1].path if parts else folder
-        found = (
-            f"{place} has no edges of the Alshahrani graph." if place else "The graph's files are not here."
-        )
+        found = f"{place} has no edges of the Alshahrani graph." if place else "The graph's files are not here."
         raise InputError(f"{found} {HOW_TO_GET}")
     for path in find_files(folder, "*.obo") if folder else []:
         terms, parents = read_obo(path)

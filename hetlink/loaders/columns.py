@@ -103,9 +103,7 @@ def node_columns(cells: list[str], given: Mapping[str, str], by_index: bool) -> 
     if header.free(["label"]):
         missing = [role for role in ("kind", "name") if header.lacks(role)]
         if len(missing) == 2:
-            raise InputError(
-                "'label' may hold names or kinds. Pass --column name=label or --column kind=label"
-            )
+            raise InputError("'label' may hold names or kinds. Pass --column name=label or --column kind=label")
         for role in missing:
             header.fill(role, [["label"]])
     header.refuse_guess("kind", r"kind|type|categor|class|group")

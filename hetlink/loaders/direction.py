@@ -1,6 +1,7 @@
 """Which of a user's relations are undirected. An edge listed twice would leak from test to training."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -51,7 +52,7 @@ def describe(
             return plain
         forward, backward = pairs(relation, "source", "target"), pairs(reverse, "target", "source")
         restated = int(pd.Index(forward).isin(backward).sum())
-        undo = f"Pass --directed {relation.type!r} to keep each direction."
+        undo = f"Pass --directed {shlex.quote(relation.type)} to keep each direction."
         if same_kind:
             if relation not in undirected:
                 if not restated or restated / len(forward) < RESTATED_SHARE:

@@ -118,9 +118,7 @@ def _read_json(path: Path) -> tuple[Rows, Rows]:
             (source_kind, source), (target_kind, target) = ends
             words = source_kind.replace(" ", ""), edge["kind"], target_kind.replace(" ", "")
             relation = by_words.get(words) or " ".join(words)
-            edges.append(
-                (f"{source_kind}::{source}", relation, f"{target_kind}::{target}", _properties(edge))
-            )
+            edges.append((f"{source_kind}::{source}", relation, f"{target_kind}::{target}", _properties(edge)))
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a hetnet in Hetionet's JSON format: {error!r}.") from error
     node_frame = pd.DataFrame(nodes, columns=["key", "kind", "identifier", "name", "properties"])

@@ -81,7 +81,5 @@ def _find(folder: Path, *names: str) -> Path:
 def _commonest_names(rows: pd.DataFrame) -> pd.Series:
     """Each source's name. A few diseases go by several."""
     counts = rows.groupby(["source", "name"], observed=True).size().reset_index(name="uses")
-    counts = counts.astype({"source": str, "name": str}).sort_values(
-        ["uses", "name"], ascending=[False, True]
-    )
+    counts = counts.astype({"source": str, "name": str}).sort_values(["uses", "name"], ascending=[False, True])
     return counts.drop_duplicates("source").set_index("source")["name"]

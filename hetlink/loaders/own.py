@@ -30,9 +30,7 @@ DEFAULT_RELATION = "RELATED_TO"
 
 _TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 # Statements about a vocabulary, not about the things that it describes.
-_SCHEMA = (
-    r"http://www\.w3\.org/.*#(?:type|domain|range|subPropertyOf|inverseOf|imports|versionIRI|isDefinedBy)"
-)
+_SCHEMA = r"http://www\.w3\.org/.*#(?:type|domain|range|subPropertyOf|inverseOf|imports|versionIRI|isDefinedBy)"
 _VAGUE_KINDS = {"biolink:Entity", "biolink:NamedThing", "Class", "NamedIndividual", "Resource", "Thing"}
 
 
@@ -47,6 +45,8 @@ def read_own(
     if not node_file and (unused := columns.keys() & NODE_ROLES):
         raise InputError(f"--column {min(unused)}=... is a column of the node file. Pass that with --nodes.")
     if is_rdf(edge_file):
+        if unused := columns.keys() & EDGE_ROLES:
+            raise InputError(f"--column {min(unused)}=... does not apply to RDF, which has no columns.")
         nodes, edges = _read_rdf(edge_file)
     else:
         edges = _read_edges(edge_file, {role: columns[role] for role in columns if role in EDGE_ROLES})
@@ -119,9 +119,7 @@ def _read_nodes(path: Path, given: dict[str, str], edges: Rows) -> Rows:
 def _nodes_of(edges: Rows) -> Rows:
     """The nodes that the edges mention."""
     if "by_index" in edges.frame:
-        raise InputError(
-            f"{edges.path} calls its nodes by index. Pass the file that lists them with --nodes."
-        )
+        raise InputError(f"{edges.path} calls its nodes by index. Pass the file that lists them with --nodes.")
     parts = []
     for end in ENDS:
         roles = {end: "identifier", f"{end}_kind": "kind", f"{end}_name": "name"}
@@ -129,9 +127,7 @@ def _nodes_of(edges: Rows) -> Rows:
         edges.refuse(part[end] == "", f"the {end} is empty")
         parts.append(part.rename(columns=roles).assign(name=part.get(f"{end}_name", "")))
     if ("kind" in parts[0]) != ("kind" in parts[1]):
-        raise InputError(
-            f"{edges.path} gives the kind of only one end. It needs source_kind and target_kind."
-        )
+        raise InputError(f"{edges.path} gives the kind of only one end. It needs source_kind and target_kind.")
     nodes = pd.concat(parts)
     if "kind" not in parts[0]:
         nodes["kind"] = _kinds_by_prefix(nodes.identifier)
@@ -164,9 +160,7 @@ def _read_rdf(path: Path) -> tuple[Rows, Rows]:
     # Two predicates with one local name keep their IRIs.
     predicates = edges.relation.cat.remove_unused_categories()
     uses = Counter(map(local_name, predicates.cat.categories))
-    types = predicates.cat.rename_categories(
-        lambda iri: local_name(iri) if uses[local_name(iri)] == 1 else iri
-    )
+    types = predicates.cat.rename_categories(lambda iri: local_name(iri) if uses[local_name(iri)] == 1 else iri)
     iris = pd.Series(list({*edges.source.unique(), *edges.target.unique()}), dtype=str)
     nodes = pd.DataFrame({"identifier": iris, "kind": iris.map(kinds), "name": iris.map(labels)})
     nodes = nodes.astype(object).fillna({"kind": DEFAULT_KIND, "name": iris.map(local_name)})

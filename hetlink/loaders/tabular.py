@@ -19,7 +19,7 @@ from hetlink.progress import notice
 
 DELIMITERS = "\t,;|"
 HEADER_WITHIN = 50  # lines
-BLOCK_BYTES = 1 << 24
+BLOCK_BYTES = 1 << 22
 
 # Given a row's cells, the position of each role's column. Raises NotHeader if the row is not the header.
 Chooser = Callable[[list[str]], dict[str, int]]
@@ -110,8 +110,7 @@ class _Text:
     def _lines(self) -> Iterator[int]:
         """The line on which each row starts. Raises at a malformed one."""
         lines = islice(text_lines(self.path), self.skip, None)
-        quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
-        reader = csv.reader(lines, delimiter=self.delimiter, quoting=quoting, strict=True)
+        reader = csv.reader(lines, delimiter=self.delimiter, quotechar='"' if self.quoted else None, strict=True)
         line = self.skip + 1
         try:
             for cells in reader:
@@ -169,10 +168,7 @@ def _read_parquet(path: Path, choose: Chooser) -> Rows:
     return Rows(frame, path, lambda row: f"row {row + 1}")
 
 
-def _to_frame(
-    path: Path, batches: Iterable[pa.RecordBatch], columns: dict[str, int], *, unquote: bool
-) -> pd.DataFrame:
-    """Hold each distinct text once, so that a row costs four bytes a column."""
+def _to_frame(path: Path, batches: Iterable[pa.RecordBatch], columns: dict[str, int], *, unquote: bool) -> pd.DataFrame:
     chunks: dict[str, list[pa.Array]] = {role: [] for role in columns}
     rows = 0
     for batch in batches:
@@ -182,13 +178,14 @@ def _to_frame(
             cells = batch[position]
             if pa.types.is_list(cells.type) or pa.types.is_large_list(cells.type):
                 cells = pc.binary_join(cells.cast(pa.list_(pa.string())), "|")
-            chunks[role].append(cells.cast(pa.string()).fill_null("").dictionary_encode())
+            chunks[role].append(cells.cast(pa.string()).fill_null(""))
     frame = pd.DataFrame({role: _categories(chunks.pop(role), unquote) for role in columns})
     return _without(frame, dict.fromkeys(columns, ""))
 
 
 def _categories(chunks: list[pa.Array], unquote: bool) -> pd.Categorical:
-    cells = pa.chunked_array(chunks, pa.dictionary(pa.int32(), pa.string())).combine_chunks()
+    """Hold each distinct text once, trimmed and with its accents composed."""
+    cells = pa.chunked_array(chunks, pa.string()).dictionary_encode().combine_chunks()
     texts = cells.dictionary.to_pandas().str.strip().str.normalize("NFC")
     if unquote:
         quoted = texts.str.fullmatch(r'"(?:[^"]|"")*"')

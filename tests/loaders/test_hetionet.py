@@ -72,9 +72,7 @@ def test_every_way_to_name_the_files(folder, monkeypatch):
 def test_json_has_properties(tmp_path):
     gene, effect, drug = ["Gene", 9], ["Side Effect", "C1"], ["Compound", "DB1"]
     document = {
-        "nodes": [
-            {"kind": k, "identifier": i, "name": "n", "data": {"of": k}} for k, i in (gene, effect, drug)
-        ],
+        "nodes": [{"kind": k, "identifier": i, "name": "n", "data": {"of": k}} for k, i in (gene, effect, drug)],
         "edges": [
             {"source_id": drug, "target_id": effect, "kind": "causes", "data": {"nested": {"a": 1}}},
             {"source_id": drug, "target_id": gene, "kind": "binds", "data": {"pubmed_ids": [1, 2]}},

@@ -69,9 +69,7 @@ def test_only_present_phenotypes_become_edges(release):
 
 def test_files_of_different_releases_are_refused(release):
     write(release, "phenotype.hpoa", ANNOTATIONS + "OMIM:1\tFlu\t\tHP:3\t\tP\n")
-    with pytest.raises(
-        InputError, match="phenotype.hpoa, line 10: the target 'HP:3' is not a Phenotype in hp.obo"
-    ):
+    with pytest.raises(InputError, match="phenotype.hpoa, line 10: the target 'HP:3' is not a Phenotype in hp.obo"):
         read_graph("hpo", source=release)
     (release / "hp.obo").unlink()
     with pytest.raises(InputError, match="lacks hp.obo"):

@@ -100,9 +100,7 @@ def test_compressed_files_load_only_when_whole(load, suffix):
 
 
 def test_parquet(load):
-    edges, nodes = (
-        pd.read_csv(io.StringIO(t), dtype=str, na_filter=False).to_parquet() for t in (EDGES, NODES)
-    )
+    edges, nodes = (pd.read_csv(io.StringIO(t), dtype=str, na_filter=False).to_parquet() for t in (EDGES, NODES))
     assert contents(load(edges, nodes, ".parquet")) == CLEAN
     numbers = pd.DataFrame({"from": [1, 2], "to": [2.0, 30.0]})
     assert edge_list(load(numbers.to_parquet(), suffix=".parquet")) == [
@@ -223,9 +221,7 @@ words = st.text("aé0 ,;|\"'`{}.", min_size=1, max_size=3).map(str.strip).filter
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
-@given(
-    st.lists(st.tuples(words, words, words), min_size=1, max_size=12), st.randoms(), st.sampled_from(",;\t")
-)
+@given(st.lists(st.tuples(words, words, words), min_size=1, max_size=12), st.randoms(), st.sampled_from(",;\t"))
 def test_any_text_survives_in_any_row_order(tmp_path_factory, triples, random, delimiter):
     path, graphs = tmp_path_factory.mktemp("graph") / "edges.csv", []
     for rows in (triples, random.sample(triples * 2, 2 * len(triples))):
@@ -282,9 +278,7 @@ def test_primekg_in_one_file_or_two(load):
 @pytest.mark.parametrize("title", ["", "My copy\t\t\n"])
 def test_drkg(load, title):
     binds, treats = "STRING::BINDING::Gene:Gene", "DRUGBANK::treats::Compound:Disease"
-    graph = load(
-        f"{title}Gene::2\t{binds}\tGene::1\nCompound::DB1\t{treats}\tDisease::MESH:D1\n", suffix=".tsv"
-    )
+    graph = load(f"{title}Gene::2\t{binds}\tGene::1\nCompound::DB1\t{treats}\tDisease::MESH:D1\n", suffix=".tsv")
     assert edge_list(graph) == [("Compound::DB1", treats, "Disease::MESH:D1"), ("Gene::2", binds, "Gene::1")]
     assert [(r.target, r.symmetric) for r in graph.relations] == [("Disease", False), ("Gene", True)]
 
