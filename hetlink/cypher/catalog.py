@@ -40,6 +40,9 @@ def graph_record(db: Database, name: str) -> GraphRecord | None:
 def save_record(db: Database, record: GraphRecord) -> None:
     properties = asdict(record)
     properties |= {"relations": json.dumps(properties["relations"]), "format": FORMAT}
+    # For the saved queries, since Cypher cannot read JSON.
+    properties["types"] = sorted({relation.type for relation in record.relations})
+    properties["symmetric"] = [relation.full_name for relation in record.relations if relation.symmetric]
     db.write(statement("save_graph"), id=f"graph:{record.name.casefold()}", properties=properties)
 
 
