@@ -5,7 +5,10 @@ from .embed.scorers import VectorScorer as VectorScorer
 from .embed.task import Model as Model
 from .embed.task import Task as Task
 from .errors import HetlinkError as HetlinkError
+from .pipeline.batches import batch as batch
+from .pipeline.benchmarking import benchmark as benchmark
 from .pipeline.classification import classify as classify
+from .pipeline.clustering import cluster as cluster
 from .pipeline.folds import Split as Split
 from .pipeline.folds import open_export as open_export
 from .pipeline.graphs import attach as attach

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from hetlink.cli import exploring, graphs, housekeeping, models, training
+from hetlink.cli import exploring, graphs, housekeeping, models, studies, training
 from hetlink.errors import HetlinkError
 
 app = typer.Typer(
@@ -14,7 +14,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they would print local variables, a password among them
 )
-for commands in (training, exploring, graphs, models, housekeeping):
+for commands in (training, studies, exploring, graphs, models, housekeeping):
     app.add_typer(commands.app)
 
 

@@ -1,0 +1,146 @@
+"""Runs the cells of a grid that a folder still lacks, and reports on all that it holds."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hetlink.cypher.database import Database
+from hetlink.errors import HetlinkError
+from hetlink.evaluate.published import PAPER_METHODS
+from hetlink.evaluate.report import render_report
+from hetlink.evaluate.results import results_frame
+from hetlink.pipeline import options, spreading
+from hetlink.pipeline.folds import Split
+from hetlink.pipeline.grid import Cell, Draw, Grid, choices, refusal
+from hetlink.pipeline.measuring import Finished, failed, measure_cells
+from hetlink.pipeline.shelf import Shelf, digest, replacing
+from hetlink.pipeline.splitting import Splitter
+from hetlink.progress import notice
+from hetlink.spreadsheet import write_csv
+
+
+def benchmark(
+    db: Database,
+    graph: str,
+    *,
+    out: str | Path,
+    relations: str | Sequence[str] = "all",
+    methods: str | Sequence[str] = PAPER_METHODS,
+    settings: str | Sequence[str] = "partial",
+    modes: str | Sequence[str] = "end-to-end",
+    seeds: int | Sequence[int] = 0,
+    only: str | Sequence[str] = (),
+    candidates: str | Sequence[str] = "all",
+    hyperparameters: Mapping[str, Any] | None = None,
+    together: bool = False,
+    validation: float = options.VALIDATION_SHARE,
+    test: float = options.TEST_SHARE,
+    heads: bool = False,
+    ray: str | None = None,
+) -> pd.DataFrame:
+    """Measure every combination, and write `results.csv` and `report.html` for all cells in `out`.
+
+    A hyperparameter with a list of values is swept. Returns the rows of this grid: see their `status`.
+    """
+    grid = Grid(
+        methods=methods,
+        settings=settings,
+        modes=modes,
+        seeds=seeds,
+        candidates=candidates,
+        hyperparameters=hyperparameters,
+        together=together,
+        validation=validation,
+        test=test,
+        heads=heads,
+    )
+    names = named_relations(relations)
+    with spreading.connected(ray):
+        splitter = Splitter(db, graph, names, only=only)
+        draws = list(grid.draws(splitter.origin, names, subset=bool(only)))
+        folder = _Folder(Path(out))
+        jobs = _jobs(splitter, grid, draws, folder)
+        if ray:
+            for finished in spreading.measure_jobs(jobs):
+                folder.save(finished)
+        else:
+            for split, cells in jobs:
+                # Another process may be training the same model. Wait for it, and do only what it left.
+                with folder.shelf.lock([vars(cells[0].draw), cells[0].method, cells[0].hyperparameters]):
+                    for finished in measure_cells(split, left) if (left := folder.missing(cells)) else ():
+                        folder.save(finished)
+    results = folder.report()
+    asked = {digest(cell.key) for draw in draws for cells in grid.fits(draw) for cell in cells}
+    return results[results["cell"].isin(asked)].reset_index(drop=True)
+
+
+def named_relations(relations: str | Sequence[str]) -> list[str]:
+    """Empty for `all`."""
+    names = options.listed(relations)
+    return [] if [name.casefold() for name in names] == ["all"] else names
+
+
+def check_finished(results: pd.DataFrame) -> None:
+    """Raise if a row of `benchmark` or `cluster` failed."""
+    failures = results[results["status"] == "failed"]
+    if len(failures):
+        first = failures.iloc[0]
+        raise HetlinkError(
+            f"{len(failures)} of {len(results)} results failed, and the same command tries them again. "
+            f"The first, of {first['method']}: {first['reason']}"
+        )
+
+
+class _Folder:
+    def __init__(self, path: Path) -> None:
+        self.path, self.shelf = path, Shelf(path / "cells")
+        self.shelf.records()  # refuses a newer format before any training
+
+    def missing(self, cells: list[Cell]) -> list[Cell]:
+        return [cell for cell in cells if self.shelf.get(cell.key).get("status") != "ok"]
+
+    def save(self, finished: Finished) -> None:
+        cell, record = finished
+        self.shelf.put(cell.key, record)
+        draw = cell.draw
+        relations = draw.held_out[0] if len(draw.held_out) == 1 else f"{len(draw.held_out)} relations"
+        outcome = f"failed: {record['reason']}" if record["status"] == "failed" else f"{record['seconds']:.1f} s"
+        notice(
+            f"{relations}, {draw.setting}, seed {draw.seed}: {cell.method}, {cell.mode}, {cell.candidates}: {outcome}"
+        )
+
+    def report(self) -> pd.DataFrame:
+        # Under the lock, whoever writes last has read every cell.
+        with self.shelf.lock("report"):
+            results = results_frame({digest(record["key"]): record for record in self.shelf.records()})
+            with replacing(self.path / "results.csv") as path:
+                write_csv(results, path)
+            with replacing(self.path / "report.html") as path:
+                path.write_text(render_report(results), encoding="utf-8")
+        return results
+
+
+def _jobs(splitter: Splitter, grid: Grid, draws: list[Draw], folder: _Folder) -> Iterator[tuple[Split, list[Cell]]]:
+    """Each split with each group of its missing cells. A split is drawn only when it is needed."""
+    for draw in draws:
+        groups = []
+        for cells in grid.fits(draw):
+            for cell in cells:
+                if reason := refusal(cell, splitter.origin):
+                    folder.shelf.put(cell.key, {"status": "refused", "reason": reason})
+            groups.append([cell for cell in cells if not refusal(cell, splitter.origin)])
+        wanted = choices([grid.baseline(draw), *groups]) if any(groups) else []
+        groups = [missing for cells in wanted if (missing := folder.missing(cells))]
+        if not groups:
+            continue
+        try:
+            split = splitter.split(
+                draw.held_out, seed=draw.seed, setting=draw.setting, validation=grid.validation, test=grid.test
+            )
+        except HetlinkError as error:
+            for finished in failed([cell for cells in groups for cell in cells], error):
+                folder.save(finished)
+        else:
+            yield from ((split, cells) for cells in groups)

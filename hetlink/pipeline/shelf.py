@@ -1,0 +1,69 @@
+"""A folder of finished results. Several processes may fill it at once, and any of them may be killed."""
+
+import hashlib
+import json
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from hetlink.errors import InputError
+
+FORMAT = 1
+
+Record = dict[str, Any]
+
+
+class Shelf:
+    """Holds one JSON record for each key. A key is any JSON value, and names all that determines its record."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        try:
+            (folder / "locks").mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot keep results in {folder.parent}: {error.strerror}.") from error
+
+    def get(self, key: Any) -> Record:
+        """Empty if there is none."""
+        return _read(self._folder / f"{digest(key)}.json")
+
+    def put(self, key: Any, record: Record) -> None:
+        with replacing(self._folder / f"{digest(key)}.json") as path:
+            path.write_text(json.dumps({"format": FORMAT, "key": key} | record, default=repr))
+
+    def records(self) -> list[Record]:
+        return [record for path in sorted(self._folder.glob("[0-9a-f]*.json")) if (record := _read(path))]
+
+    def lock(self, key: Any) -> FileLock:
+        """The system frees it if its process dies."""
+        return FileLock(self._folder / "locks" / digest(key))
+
+
+def digest(key: Any) -> str:
+    return hashlib.sha256(json.dumps(key, sort_keys=True, default=repr).encode()).hexdigest()[:24]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` once it is whole."""
+    partial = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _read(path: Path) -> Record:
+    try:
+        record = json.loads(path.read_bytes())
+        is_newer = record["format"] > FORMAT
+    except (FileNotFoundError, ValueError, KeyError, TypeError):  # a damaged record is computed again
+        return {}
+    if is_newer:
+        raise InputError(f"{path} was written by a newer hetlink. Upgrade hetlink, or use another folder.")
+    return record

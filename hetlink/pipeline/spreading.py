@@ -1,0 +1,72 @@
+"""Measures a benchmark's cells on a Ray cluster. Workers get their splits from the client, not from Neo4j."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import Any
+
+from hetlink.embed import registry
+from hetlink.errors import HetlinkError, InputError
+from hetlink.pipeline.folds import Split
+from hetlink.pipeline.grid import Cell
+from hetlink.pipeline.measuring import Finished, failed, measure_cells
+
+RETRIES = 3  # of a group of cells whose worker died
+
+
+def check_installed() -> None:
+    if not find_spec("ray"):
+        raise InputError("Ray is not installed. Install hetlink with its `ray` extra.")
+
+
+@contextmanager
+def connected(address: str | None) -> Iterator[None]:
+    """Join the cluster, if there is an address. A script's own connection is used as it is, and left open."""
+    if not address:
+        yield
+        return
+    check_installed()
+    import ray
+
+    if ray.is_initialized():
+        yield
+        return
+    try:
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise HetlinkError(f"Cannot join the Ray cluster at {address}: {error}") from error
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+def measure_jobs(jobs: Iterable[tuple[Split, list[Cell]]]) -> Iterator[Finished]:
+    """Yield cells as they finish. Few jobs wait at a time, since each keeps its split in the cluster's memory."""
+    import ray
+
+    task = ray.remote(max_retries=RETRIES, num_gpus=min(1, ray.cluster_resources().get("GPU", 0)))(_measure)
+    running: dict[Any, list[Cell]] = {}
+
+    def collect(until: float) -> Iterator[Finished]:
+        while len(running) > until:
+            done = ray.wait(list(running))[0][0]
+            cells = running.pop(done)
+            try:
+                yield from ray.get(done)
+            except ray.exceptions.RayError as error:
+                yield from failed(cells, error)
+
+    last = stored = None
+    for split, cells in jobs:
+        if split is not last:
+            last, stored = split, ray.put(split)
+        running[task.remote(stored, cells, registry.find_method(cells[0].method))] = cells
+        yield from collect(until=ray.cluster_resources().get("CPU", 1))
+    yield from collect(until=0)
+
+
+def _measure(split: Split, cells: list[Cell], method: registry.Method) -> list[Finished]:
+    registry.METHODS[cells[0].method] = method  # a user's own method is registered in the client alone
+    return list(measure_cells(split, cells))
