@@ -25,6 +25,7 @@ MODULES = (
     "hetlink.pipeline.folds",
     "hetlink.pipeline.predictor",
     "hetlink.evaluate.calibration",
+    "hetlink.embed.decoder",
     "hetlink.embed.degree",
     "hetlink.embed.scorers",
     "hetlink.embed.ensemble",

@@ -15,7 +15,7 @@ FOLDS = ("train", "validation", "test")
 
 def draw_folds(graph: StoredGraph, relation: Relation, seed: int, validation: float, test: float) -> list[np.ndarray]:
     """The training, validation and test edges. A self-loop is in none, since none is ever predicted."""
-    constants = _constants(seed, "split", relation)
+    constants = hash_constants(seed, "split", relation)
     row = graph.read("split", relation, c=constants, validation=validation, test=test)
     return [graph.positions(relation, row[fold]) for fold in FOLDS]
 
@@ -37,8 +37,8 @@ def draw_negatives(graph: StoredGraph, relations: Sequence[Relation], count: int
             "negatives",
             relation,
             types,
-            c=_constants(seed, "negative source", relation),
-            d=_constants(seed, "negative target", relation),
+            c=hash_constants(seed, "negative source", relation),
+            d=hash_constants(seed, "negative target", relation),
             same_kind=relation.source == relation.target,
             exhaustive=exhaustive,
             tries=tries,
@@ -55,7 +55,7 @@ def _pair_count(graph: StoredGraph, relation: Relation) -> int:
     return ordered // 2 if relation.symmetric else ordered
 
 
-def _constants(seed: int, purpose: str, relation: Relation) -> list[int]:
+def hash_constants(seed: int, purpose: str, relation: Relation) -> list[int]:
     """Six constants for the hash. SHA-256 gives the same ones in every version of every library."""
     digest = hashlib.sha256(f"{seed}/{purpose}/{relation.full_name}".encode()).digest()
     return [1 + int.from_bytes(digest[start : start + 5]) % (PRIME - 1) for start in range(0, 30, 5)]

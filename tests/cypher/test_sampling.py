@@ -1,0 +1,135 @@
+import itertools
+from collections import Counter
+
+import pytest
+import torch
+from scipy.stats import chisquare
+
+import hetlink
+from hetlink.cypher.sampling import draw_folds, draw_negatives, hash_constants
+from hetlink.errors import HetlinkError, InputError
+from hetlink.pipeline.splitting import Splitter
+from tests.planted import load_edges, planted_edges, snapshot
+
+
+def as_set(pairs):
+    return set(map(tuple, pairs.T.tolist()))
+
+
+def genes(pairs, relation="interacts"):
+    return [(f"g{a}", "Gene", relation, f"g{b}", "Gene") for a, b in pairs]
+
+
+def stored(db, graph, type_):
+    splitter = Splitter(db, graph)
+    return splitter.stored, next(r for r in splitter.origin.relations if r.type == type_)
+
+
+@pytest.mark.parametrize("relation", ["treats", "interacts"])
+def test_folds_have_exact_shares_and_negatives_are_typed_unknown_and_disjoint(planted, relation):
+    before = snapshot(planted)
+    pairs = hetlink.split(planted, "planted", relation, seed=3).to_frame()
+    edges = planted_edges().query("relation == @relation")
+    count = len(edges)
+    validation, test = int(count * 0.1 + 0.5), int(count * 0.2 + 0.5)
+    for negative in (False, True):
+        sizes = pairs.query("negative == @negative")["fold"].value_counts().to_dict()
+        assert sizes == {"train": count - validation - test, "validation": validation, "test": test}
+    unordered = pairs[["source", "target"]].apply(frozenset, axis=1)
+    assert unordered.is_unique and (unordered.map(len) == 2).all()
+    assert set(unordered[~pairs["negative"]]) == set(edges[["source", "target"]].apply(frozenset, axis=1))
+    for end in ("source", "target"):
+        assert pairs[end].str.startswith(edges[f"{end}_kind"].iloc[0].lower()).all()
+    assert snapshot(planted) == before
+
+
+def test_a_seed_gives_the_same_split_whatever_the_load_order(planted, tmp_path):
+    load_edges(planted, tmp_path, "shuffled", planted_edges().sample(frac=1, random_state=0))
+    one, same, other = (
+        hetlink.split(planted, graph, "treats", seed=seed).to_frame()
+        for graph, seed in (("planted", 1), ("shuffled", 1), ("planted", 2))
+    )
+    assert one.equals(same) and not one.equals(other)
+
+
+def test_the_split_is_the_documented_hash_on_any_server(planted):
+    graph, relation = stored(planted, "planted", "treats")
+    constants = hash_constants(5, "split", relation)
+
+    def turn(pair):
+        value = (pair[0] * constants[0] + pair[1] * constants[1] + constants[2]) % (2**31 - 1)
+        for constant in constants[3:]:
+            value = (value * value + constant) % (2**31 - 1)
+        return value
+
+    train, validation, test = (fold.T.tolist() for fold in draw_folds(graph, relation, 5, 0.1, 0.2))
+    assert test + validation + train == sorted(graph.edges(relation).T.tolist(), key=turn)
+
+
+def test_no_edge_or_negative_is_favoured(db, tmp_path):
+    edges = [(f"a{i}", "A", "r", f"b{j}", "B") for i in range(7) for j in range(6) if (i + j) % 3 == 0]
+    load_edges(db, tmp_path, "small", edges)
+    graph, relation = stored(db, "small", "r")
+    tested, drawn, shuffled = Counter(), Counter(), Counter()
+    for seed in range(150):
+        tested.update(as_set(draw_folds(graph, relation, seed, 0.1, 0.3)[2]))
+        drawn.update(as_set(draw_negatives(graph, [relation], 6, seed)))
+        shuffled.update(as_set(draw_negatives(graph, [relation], 20, seed)[:, :6]))
+    for counts, size in ((tested, 14), (drawn, 28), (shuffled, 28)):
+        assert len(counts) == size
+        assert chisquare(list(counts.values())).pvalue > 0.01
+
+
+def test_negatives_on_a_path_are_unordered_pairs(db, tmp_path):
+    load_edges(db, tmp_path, "path", genes([(0, 1), (1, 0), (1, 2), (2, 1), (2, 3), (3, 2)]))
+    graph, relation = stored(db, "path", "interacts")
+    assert sorted(draw_negatives(graph, [relation], 10, seed=0).T.tolist()) == [[0, 2], [0, 3], [1, 3]]
+
+
+@pytest.mark.parametrize("setting", ["partial", "free"])
+def test_no_held_out_edge_is_exported_in_any_direction(planted, setting):
+    split = hetlink.split(planted, "planted", "interacts", setting=setting)
+    ((relation, folds),) = split.edges.items()
+    exported = split.task().graph[relation].edge_index
+    assert as_set(exported) == (as_set(folds.train) if setting == "partial" else set())
+    assert not (as_set(exported) | as_set(exported.flip(0))) & (as_set(folds.test) | as_set(folds.validation))
+    split.graph[relation].edge_index = torch.cat([exported, folds.test[:, :1].flip(0)], dim=1)
+    with pytest.raises(HetlinkError, match="Held-out interacts edges are in the training data"):
+        hetlink.train(split, "degree")
+
+
+@pytest.mark.parametrize("share", [1, 0.4])
+def test_a_relation_that_restates_the_held_out_one_is_left_out(db, tmp_path, share):
+    edges = planted_edges()
+    treats = edges.query("relation == 'treats'").sample(frac=share, random_state=0)
+    inverse = [(t, t_kind, "treated_by", s, s_kind) for s, s_kind, _, t, t_kind in treats.to_numpy()]
+    load_edges(db, tmp_path, "twins", [*edges.to_numpy(), *inverse])
+    exported = hetlink.split(db, "twins", "treats").graph.edge_types
+    assert {edge_type[1] for edge_type in exported} == {"treats", "binds", "associates", "interacts"}
+
+
+def test_an_empty_fold_is_an_error_that_says_why(db, tmp_path):
+    load_edges(db, tmp_path, "tiny", genes([(0, 1), (2, 3), (4, 5)]))
+    with pytest.raises(InputError, match="validation fold would be empty: interacts has only 3 edges"):
+        hetlink.split(db, "tiny", "interacts")
+
+
+def test_a_nearly_complete_relation_says_how_many_negatives_exist(db, tmp_path):
+    pairs = list(itertools.combinations(range(12), 2))
+    load_edges(db, tmp_path, "full", genes(pairs[2:]), symmetric=["interacts"])
+    with pytest.raises(InputError, match="only 2 negatives exist"):
+        hetlink.split(db, "full", "interacts")
+
+
+def test_a_sparse_graph_splits_and_every_test_edge_is_ranked(db, tmp_path):
+    load_edges(db, tmp_path, "sparse", genes((2 * i, 2 * i + 1) for i in range(100)))
+    metrics = hetlink.run(db, "sparse", "interacts", "degree", write=False).metrics
+    assert metrics["test_edges"] == metrics["cold_edges"] == 20
+    assert metrics["filtered"]["mean_rank"] == 80 + (119 + 1) / 2  # behind 80 known targets, tied with 119
+
+
+def test_cypher_can_read_the_held_out_edges(planted):
+    split = hetlink.split(planted, "planted", "treats", seed=4)
+    hetlink.write_split(planted, split)
+    (row,) = planted.read("MATCH (s:Split {seed: 4}) RETURN s.test_sources AS source, s.test_targets AS target")
+    assert row == split.to_frame().query("fold == 'test' and not negative")[["source", "target"]].to_dict("list")

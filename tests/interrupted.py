@@ -1,0 +1,28 @@
+"""Runs the CLI, and signals itself just after a function's first call returns.
+
+python -m tests.interrupted SIGKILL hetlink.cypher.edges:EdgeBatch.create LIMIT ARGUMENTS...
+"""
+
+import os
+import signal
+import sys
+from pkgutil import resolve_name
+
+from hetlink.cli import main
+from hetlink.cypher import edges, runs
+
+if __name__ == "__main__":
+    _, signal_name, target, limit, *arguments = sys.argv
+    edges.BATCH_SIZE, runs.ONE_TRANSACTION_LIMIT = 100, int(limit)
+    owner_name, name = target.rsplit(".", 1)
+    owner = resolve_name(owner_name)
+    original = getattr(owner, name)
+
+    def call_then_signal(*args, **kwargs):
+        result = original(*args, **kwargs)
+        os.kill(os.getpid(), getattr(signal, signal_name))
+        return result
+
+    setattr(owner, name, call_then_signal)
+    sys.argv = ["hetlink", *arguments]
+    main()

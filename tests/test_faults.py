@@ -1,0 +1,120 @@
+"""After each fault known edges are untouched, earlier predictions are whole, and the command works when repeated."""
+
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import hetlink
+from hetlink.cypher import edges
+from hetlink.errors import InputError, ServerError
+from hetlink.server import LocalServer
+from tests.planted import load_edges, planted_edges, snapshot, write_graph
+
+AFTER_A_BATCH = "hetlink.cypher.edges.EdgeBatch.create"
+RUN = ["run", "planted", "--relation", "treats", "--method", "degree"]
+
+
+def interrupt(signal_name, after, *arguments, one_transaction=True):
+    limit = 10**9 if one_transaction else 0
+    command = [sys.executable, "-m", "tests.interrupted", signal_name, after, str(limit), *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == (-signal.SIGKILL if signal_name == "SIGKILL" else 130), done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def predictions_by_run(db):
+    rows = db.read("MATCH ()-[p]->() WHERE p.run IS NOT NULL RETURN p.run AS run, count(*) AS count")
+    return {row["run"]: row["count"] for row in rows}
+
+
+def assert_only(db, *results):
+    assert predictions_by_run(db) == {result.run: len(result.predictions) for result in results}
+    assert set(hetlink.runs(db).query("status != 'replaced'")["id"]) == {result.run for result in results}
+
+
+@pytest.mark.parametrize("signal_name", ["SIGKILL", "SIGINT"])
+def test_an_interrupted_load_is_never_taken_for_whole_and_completes_when_repeated(db, tmp_path, signal_name):
+    files = write_graph(tmp_path, planted_edges())
+    interrupt(signal_name, AFTER_A_BATCH, "load", "planted", "--nodes", files["nodes"], "--edges", files["edges"])
+    with pytest.raises(InputError, match="was interrupted"):
+        hetlink.export(db, "planted")
+    hetlink.load(db, "planted", **files)
+    assert db.read("MATCH ()-[r]->() RETURN count(r) AS edges") == [{"edges": len(planted_edges())}]
+    assert hetlink.export(db, "planted").num_edges == len(planted_edges())
+
+
+@pytest.mark.parametrize(
+    ("signal_name", "after"),
+    [("SIGKILL", "hetlink.embed.degree._count"), ("SIGKILL", AFTER_A_BATCH), ("SIGINT", AFTER_A_BATCH)],
+)
+def test_a_run_interrupted_in_training_or_writing_changes_nothing(planted, signal_name, after):
+    hetlink.run(planted, "planted", "treats", "degree")
+    before = snapshot(planted)
+    interrupt(signal_name, after, *RUN)
+    assert snapshot(planted) == before
+    assert_only(planted, hetlink.run(planted, "planted", "treats", "degree"))
+
+
+def test_a_killed_write_in_several_transactions_is_never_shown_as_finished(planted):
+    earlier = hetlink.run(planted, "planted", "treats", "degree")
+    interrupt("SIGKILL", AFTER_A_BATCH, *RUN, one_transaction=False)
+    assert hetlink.runs(planted)["status"].tolist() == ["finished", "writing"]
+    assert predictions_by_run(planted)[earlier.run] == len(earlier.predictions)
+    assert_only(planted, hetlink.run(planted, "planted", "treats", "degree"))
+
+
+def test_runs_at_once_leave_one_whole_run_for_each_relation(planted):
+    relations = ["treats", "treats", "treats", "binds"]
+    models = [hetlink.train(hetlink.split(planted, "planted", relation), "degree").refit() for relation in relations]
+
+    def write(model):
+        with hetlink.connect() as db:
+            return hetlink.write_back(db, model)
+
+    with ThreadPoolExecutor(len(models)) as pool:
+        list(pool.map(write, models))
+    finished = hetlink.runs(planted).query("status == 'finished'")
+    assert sorted(finished["relation"]) == ["binds", "treats"]
+    assert predictions_by_run(planted) == dict(zip(finished["id"], finished["predictions"], strict=True))
+
+
+def test_loads_at_once_store_the_graph_once(db, tmp_path):
+    files = write_graph(tmp_path, planted_edges())
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda _: hetlink.load(db, "planted", **files), range(2)))
+    assert db.read("MATCH ()-[r]->() RETURN count(r) AS edges") == [{"edges": len(planted_edges())}]
+
+
+@pytest.fixture(scope="module")
+def small_server(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as environment:
+        environment.setenv("HETLINK_HEAP", "256m")
+        server = LocalServer(tmp_path_factory.mktemp("small"))
+        yield server
+        server.stop()
+
+
+def test_a_server_stopped_in_mid_write_keeps_the_earlier_run(small_server, tmp_path, monkeypatch):
+    with hetlink.Database(small_server.start()) as db, monkeypatch.context() as patch:
+        load_edges(db, tmp_path, "planted", planted_edges())
+        earlier = hetlink.run(db, "planted", "treats", "degree")
+        create = edges.EdgeBatch.create
+        patch.setattr(edges.EdgeBatch, "create", lambda *arguments: (create(*arguments), small_server.stop()))
+        with pytest.raises(ServerError):
+            hetlink.run(db, "planted", "treats", "degree")
+    with hetlink.Database(small_server.start()) as db:
+        assert_only(db, earlier)
+        assert hetlink.export(db, "planted").num_edges == len(planted_edges())
+        assert_only(db, hetlink.run(db, "planted", "treats", "degree"))
+        hetlink.drop(db, "planted")
+
+
+def test_a_small_heap_takes_more_predictions_than_fit_in_a_transaction(small_server, tmp_path, capsys):
+    with hetlink.Database(small_server.start()) as db:
+        load_edges(db, tmp_path, "wide", [(f"a{i}", "A", "r", f"b{i}", "B") for i in range(400)])
+        result = hetlink.run(db, "wide", "r", "degree", top_k="all")
+        assert "written in several" in capsys.readouterr().err
+        assert predictions_by_run(db)[result.run] == 400 * 399
