@@ -9,6 +9,7 @@ from .pipeline.batches import batch as batch
 from .pipeline.benchmarking import benchmark as benchmark
 from .pipeline.classification import classify as classify
 from .pipeline.clustering import cluster as cluster
+from .pipeline.explaining import explain as explain
 from .pipeline.folds import Split as Split
 from .pipeline.folds import open_export as open_export
 from .pipeline.graphs import attach as attach
@@ -20,6 +21,7 @@ from .pipeline.history import run_details as run_details
 from .pipeline.history import runs as runs
 from .pipeline.predictor import Predictor as Predictor
 from .pipeline.predictor import open_model as open_model
+from .pipeline.py2neo_export import to_py2neo as to_py2neo
 from .pipeline.querying import query as query
 from .pipeline.splitting import export as export
 from .pipeline.splitting import split as split

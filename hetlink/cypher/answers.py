@@ -1,12 +1,15 @@
 """Runs any Cypher, and gives its answer as plain Python values."""
 
 import math
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from neo4j import Result, graph, spatial, time
 
 from hetlink.cypher.database import Database, Row
 from hetlink.errors import InputError, ServerError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # How the server refuses a write, a schema change and `CALL { } IN TRANSACTIONS` in a read transaction.
 WRITE_REFUSALS = ("Statement.AccessMode", "Transaction.TransactionStartFailed")
@@ -16,44 +19,76 @@ class Table(NamedTuple):
     columns: list[str]
     rows: list[list[Any]]
 
+    def records(self) -> list[Row]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
+    def frame(self) -> "pd.DataFrame":
+        import pandas as pd  # slow, and the command line does without it
+
+        return pd.DataFrame(self.rows, columns=self.columns)
+
+
+class Entity(dict[str, Any]):
+    """A node, relationship or path: a map for programs, which prints as a pattern for people."""
+
+    def __init__(self, pattern: str, /, **parts: Any) -> None:
+        super().__init__(parts)
+        self._pattern = pattern
+
+    def __str__(self) -> str:
+        return self._pattern
+
 
 def answer(db: Database, text: str, parameters: Row, *, write: bool = False) -> Table:
-    if write:
-        with db._session(write=True) as session:  # a statement that commits as it goes needs an implicit transaction
-            return _table(session.run(text, parameters))
     try:
+        if write:
+            with db._session(write=True) as session:  # a statement that commits as it goes needs its own transaction
+                return _table(session.run(text, parameters))
         with db.transaction(write=False) as transaction:
             return _table(transaction.result(text, parameters))
+    except OverflowError as error:
+        raise InputError(f"A parameter does not fit in Cypher: {error}") from error
     except ServerError as error:
-        if str(getattr(error.__cause__, "code", "")).endswith(WRITE_REFUSALS):
-            raise InputError("This query writes, so it was not run. Allow it with --write (write=True).") from error
+        if not write and str(getattr(error.__cause__, "code", "")).endswith(WRITE_REFUSALS):
+            raise InputError("This query writes, so it was refused. Allow it with --write (write=True).") from error
         raise
 
 
 def plain(value: Any) -> Any:
-    """A Cypher value as JSON could hold it. A path is a list of nodes with a relationship between each two."""
+    """A Cypher value as JSON could hold it."""
     match value:
         case graph.Node():
-            return {"labels": sorted(value.labels), "properties": plain(dict(value))}
+            labels, properties = sorted(value.labels), plain(dict(value))
+            return Entity(f"({':'.join(['', *labels])} {properties})", labels=labels, properties=properties)
         case graph.Relationship():
-            return {"type": value.type, "properties": plain(dict(value))}
+            properties = plain(dict(value))
+            return Entity(f"[:{value.type} {properties}]", type=value.type, properties=properties)
         case graph.Path():
-            steps = [plain(value.start_node)]
-            for edge, node in zip(value.relationships, value.nodes[1:], strict=True):
-                steps += [plain(edge) | {"forward": edge.end_node == node}, plain(node)]
-            return steps
+            return _path(value)
         case time.Date() | time.Time() | time.DateTime() | time.Duration():
             return value.iso_format()
         case spatial.Point():
             return {"srid": value.srid, "coordinates": list(value)}
         case float() if not math.isfinite(value):
             return None if math.isnan(value) else str(value)
+        case bytes() | bytearray():
+            return value.hex()
         case list():
             return [plain(item) for item in value]
         case dict():
             return {key: plain(item) for key, item in value.items()}
         case _:
             return value
+
+
+def _path(path: graph.Path) -> Entity:
+    names = [str(node.get("name", ":".join(["", *sorted(node.labels)]))) for node in path.nodes]
+    forward = [edge.start_node == node for edge, node in zip(path.relationships, path.nodes, strict=False)]
+    pattern, edges = f"({names[0]})", []
+    for edge, onward, name in zip(path.relationships, forward, names[1:], strict=True):
+        pattern += f"-[:{edge.type}]->({name})" if onward else f"<-[:{edge.type}]-({name})"
+        edges.append(plain(edge) | {"forward": onward})
+    return Entity(pattern, nodes=plain(list(path.nodes)), relationships=edges)
 
 
 def _table(result: Result) -> Table:

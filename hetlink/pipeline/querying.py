@@ -1,17 +1,41 @@
 """Answers a saved query or any Cypher."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
-from hetlink.cypher.answers import answer
-from hetlink.cypher.database import Database
+from hetlink.cypher.answers import Table, answer
+from hetlink.cypher.database import Database, Row
+from hetlink.cypher.saved import is_name, saved_query
+from hetlink.errors import InputError
+from hetlink.pipeline.scope import Scope
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def query(db: Database, text: str, /, *, write: bool = False, **parameters: Any) -> "pd.DataFrame":
-    """The answer to Cypher. It may change the database only if `write`."""
-    import pandas as pd
+    """The answer to Cypher, or to the saved query of this name. It may change the database only if `write`."""
+    return ask(db, text, parameters, write=write).frame()
 
-    table = answer(db, text, parameters, write=write)
-    return pd.DataFrame(table.rows, columns=table.columns)
+
+def ask(db: Database, text: str, parameters: Row, *, write: bool = False) -> Table:
+    if is_name(text):
+        return ask_saved(db, Scope(db, saved_query(text), parameters))
+    for name in parameters:
+        if not re.search(rf"\$`?{re.escape(name)}(?!\w)", text):
+            raise InputError(f"The query has no parameter ${name}.")
+    return answer(db, text, parameters, write=write)
+
+
+def ask_saved(db: Database, scope: Scope) -> Table:
+    for nodes in scope.readings():
+        ids = {
+            name: {
+                graph.name: [node.element_id for node in found if node.graph == graph.name] for graph in scope.graphs
+            }
+            for name, found in nodes.items()
+        }
+        table = answer(db, scope.query.with_node_ids().text, scope.values | ids)
+        if table.rows:
+            break
+    return table

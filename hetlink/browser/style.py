@@ -1,0 +1,46 @@
+"""Colours by kind, and the style sheet that gives them to Neo4j Browser."""
+
+import itertools
+import json
+from collections.abc import Iterable
+
+from hetlink.schema import PREDICTED
+
+# Light enough for dark captions.
+USUAL_COLOURS = {"Compound": "#FFC454", "Drug": "#FFC454", "Disease": "#F7A1A1", "Gene": "#8CCBF0"}
+OTHER_COLOURS = ("#9FD8A4", "#D3B5E8", "#7FD6CB", "#E3D5B8", "#F5B7DC", "#C9DB74", "#B3BCF5", "#F9B98A", "#C8CDD3")
+PREDICTION_COLOUR = "#C2187A"
+TEXT_COLOUR = "#1F2430"
+
+
+def colours(kinds: Iterable[str]) -> dict[str, str]:
+    others = itertools.cycle(OTHER_COLOURS)
+    return {kind: USUAL_COLOURS.get(kind) or next(others) for kind in dict.fromkeys(kinds)}
+
+
+def style_sheet(captions: dict[str, str], types: Iterable[str]) -> str:
+    """GraSS for kinds, each with the property that names its nodes, and for the predictions of these types.
+
+    It is written as JSON, since Browser's other syntax cannot hold a name with a space.
+    """
+    rules = {
+        "node": {"diameter": "68px", "border-width": "1px", "border-color": "#6B7280", "font-size": "10px"},
+        "relationship": {"color": "#A5ABB6", "shaft-width": "1px", "font-size": "8px", "padding": "3px"},
+    }
+    rules["node"] |= {"color": OTHER_COLOURS[-1], "text-color-internal": TEXT_COLOUR}
+    rules["relationship"] |= {"caption": "<type>", "text-color-external": TEXT_COLOUR, "text-color-internal": "#FFFFFF"}
+    # A graph's own label gets no rule: it is on all of the graph's nodes, and would hide their kinds.
+    for kind, colour in colours(captions).items():
+        rules[_selector("node", kind)] = {"color": colour, "caption": f"{{{captions[kind]}}}"}
+    for type_ in types:
+        rules[_selector("relationship", PREDICTED + type_)] = {
+            "color": PREDICTION_COLOUR,
+            "text-color-external": PREDICTION_COLOUR,
+            "shaft-width": "3px",
+            "caption": "predicted",
+        }
+    return json.dumps(rules, separators=(",", ":"))
+
+
+def _selector(element: str, name: str) -> str:
+    return element + "." + name.replace(".", "\\.")

@@ -1,0 +1,39 @@
+// Pairs that several methods predict, by the number of methods and then by their mean score.
+// Each method's latest run counts, where it has the pair among the `top` of either end. The degree baseline has no vote.
+// :param {node: null, top: 10, relation: null, graph: null, limit: 10}
+MATCH (graph:Hetlink:Graph) WHERE $graph IS NULL OR toLower(graph.name) = toLower($graph)
+MATCH (run:Hetlink:Run {graph: graph.name, status: 'finished'})
+UNWIND [type IN run.predicted_types | substring(type, size('PREDICTED_'))] AS relation
+WITH graph, run, relation WHERE coalesce(relation = $relation, true) AND run.method <> 'degree'
+WITH graph, run, relation ORDER BY run.created DESC
+WITH graph, relation, run.method AS method, collect(run)[0] AS run
+WITH graph, relation, collect(run.id) AS ids WHERE size(ids) > 1
+WITH graph, collect('PREDICTED_' + relation) AS types, reduce(every = [], some IN collect(ids) | every + some) AS ids
+CALL (graph, types) {
+  WITH * WHERE $node IS NULL
+  MATCH ()-[p:$any(types)]->()
+  RETURN p
+  UNION ALL
+  WITH * WHERE $node IS NOT NULL
+  MATCH (node) WHERE coalesce(graph.label IN labels(node), true)
+  WITH * WHERE toLower(toString($node)) IN
+    [toLower(toStringOrNull(node[graph.name_property])), toLower(toStringOrNull(node[graph.identifier_property]))]
+    AND any(kind IN labels(node) WHERE kind IN graph.kinds)
+  MATCH (node)-[p:$any(types)]-()
+  RETURN DISTINCT p
+}
+WITH graph, ids, p WHERE p.rank <= $top OR p.reverse_rank <= $top
+WITH graph, ids, p, startNode(p) AS a, endNode(p) AS b, substring(type(p), size('PREDICTED_')) AS relation
+WHERE p.run IN ids
+// Two methods may store a symmetric pair in opposite directions.
+WITH graph, relation, p, CASE
+  WHEN any(kind IN labels(a) WHERE kind IN labels(b) AND kind + ':' + relation + ':' + kind IN graph.symmetric)
+   AND elementId(a) > elementId(b) THEN [b, a] ELSE [a, b] END AS pair
+WITH graph, relation, pair, collect(p.run) AS voters, avg(p.score) AS score WHERE size(voters) > 1
+WITH * ORDER BY size(voters) DESC, score DESC LIMIT $limit
+WITH graph, relation, score, pair[0] AS source, pair[1] AS target,
+     COLLECT { MATCH (run:Hetlink:Run) WHERE run.id IN voters RETURN run ORDER BY run.method } AS runs
+RETURN source[graph.identifier_property] AS source, source[graph.name_property] AS source_name, relation,
+       target[graph.identifier_property] AS target, target[graph.name_property] AS target_name,
+       [run IN runs | run.method] AS methods, score AS mean_score, any(run IN runs WHERE run.stale) AS stale,
+       graph.name AS graph

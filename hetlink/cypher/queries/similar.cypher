@@ -1,0 +1,23 @@
+// The nodes of the same kind whose vectors are nearest, from the latest `run --write-embeddings`.
+// The index holds every kind, so it is asked for many more than `limit`.
+// :param {node: "Topiramate", method: null, graph: null, limit: 10}
+MATCH (graph:Hetlink:Graph) WHERE $graph IS NULL OR toLower(graph.name) = toLower($graph)
+MATCH (run:Hetlink:Run {graph: graph.name, status: 'finished'})
+WHERE run.vector_index IS NOT NULL AND coalesce(run.method = toLower($method), true)
+WITH graph, run ORDER BY run.stale, run.created DESC
+WITH graph, collect(run)[0] AS run
+MATCH (node) WHERE coalesce(graph.label IN labels(node), true)
+WITH * WHERE toLower(toString($node)) IN
+  [toLower(toStringOrNull(node[graph.name_property])), toLower(toStringOrNull(node[graph.identifier_property]))]
+  AND any(kind IN labels(node) WHERE kind IN graph.kinds)
+CALL (graph, run, node) {
+  MATCH (node)<-[:HETLINK_EMBEDS]-(own:Embedding {run: run.id})
+  WITH own.vector AS vector, [kind IN labels(node) WHERE kind IN graph.kinds][0] AS kind
+  CALL db.index.vector.queryNodes(run.vector_index, 20 * $limit + 100, vector) YIELD node AS embedding
+  MATCH (embedding)-[:HETLINK_EMBEDS]->(other) WHERE other <> node AND kind IN labels(other)
+  RETURN other, kind, 2 * vector.similarity.cosine(vector, embedding.vector) - 1 AS cosine
+  ORDER BY cosine DESC LIMIT $limit
+}
+RETURN node[graph.name_property] AS node_name, kind,
+       other[graph.identifier_property] AS similar, other[graph.name_property] AS similar_name, cosine,
+       run.method AS method, run.stale AS stale, graph.name AS graph
