@@ -63,5 +63,7 @@ def fit(
     learning_rate: float = 0.3,
     batch_size: int | None = None,
     negatives: int = 16,
+    balance: float = 0.75,
 ) -> Model:
-    return train(task, FUNCTION, Settings(seed, width, epochs, learning_rate, batch_size, 0.0, negatives))
+    settings = Settings(seed, width, epochs, learning_rate, batch_size, 0.0, negatives, balance)
+    return train(task, FUNCTION, settings)

@@ -32,5 +32,7 @@ def fit(
     batch_size: int | None = None,
     regularisation: float = 0.02,
     negatives: int = 16,
+    balance: float = 0.75,
 ) -> Model:
-    return train(task, FUNCTION, Settings(seed, width, epochs, learning_rate, batch_size, regularisation, negatives))
+    settings = Settings(seed, width, epochs, learning_rate, batch_size, regularisation, negatives, balance)
+    return train(task, FUNCTION, settings)

@@ -39,15 +39,16 @@ class CandidateSampler:
     def __init__(self, targets: Tensor, node_count: int, size: int) -> None:
         degrees = torch.bincount(targets.cpu(), minlength=node_count).numpy()
         shares = 0.5 * degrees / degrees.sum() + 0.5 / node_count
-        self.chances = np.minimum(1, size * shares) if node_count > size else np.ones(node_count)
+        chances = np.minimum(1, size * shares) if node_count > size else np.ones(node_count)
+        self._size = int(chances.sum())
+        self.chances = chances * (self._size / chances.sum())
+        self._bounds = self.chances.cumsum()[:-1]
         self.device = targets.device
-        self._ends = self.chances.cumsum()
-        self._size = int(self._ends[-1])
 
     def draw(self, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
         """The nodes, and the log of how many nodes each stands for."""
         # Evenly spaced draws have one size, for which the matrix library then reuses its kernels.
-        nodes = np.searchsorted(self._ends, np.arange(self._size) + rng.random())
+        nodes = np.searchsorted(self._bounds, np.arange(self._size) + rng.random())
         log_weights = -np.log(self.chances[nodes], dtype=np.float32)
         return torch.from_numpy(nodes).to(self.device), torch.from_numpy(log_weights).to(self.device)
 

@@ -24,8 +24,6 @@ from hetlink.schema import EdgeType
 STEPS_PER_EPOCH = 4  # by default. A step updates all nodes, so a fixed number keeps the cost linear
 SMALLEST_PART = 4096  # a relation with no more edges than this is seen whole in every step
 FEWEST_CANDIDATES = 128
-# A relation weighs edges ** SIZE_POWER in the loss, so that small ones are learned too.
-SIZE_POWER = 0.25
 PREDICTED_WEIGHT = 4  # how many times more a relation to predict weighs
 
 Query = Callable[[Tensor, Tensor], Tensor]  # (node vectors, a relation's weights) -> vectors
@@ -60,7 +58,8 @@ class Settings:
     learning_rate: float
     batch_size: int | None  # edges in a step
     regularisation: float
-    negatives: int
+    negatives: int  # candidates for each edge of a source of mean degree
+    balance: float  # at 0 every edge weighs the same in the loss, and at 1 every relation
 
 
 def train(task: Task, function: ScoreFunction, settings: Settings) -> Model:
@@ -70,6 +69,8 @@ def train(task: Task, function: ScoreFunction, settings: Settings) -> Model:
     check_positive(negatives=settings.negatives)
     if settings.regularisation < 0:
         raise InputError(f"regularisation must be 0 or more, not {settings.regularisation}.")
+    if not 0 <= settings.balance <= 1:
+        raise InputError(f"balance must be between 0 and 1, not {settings.balance}.")
     training = _Training(task, function, settings)
     return run_epochs(
         task,
@@ -129,7 +130,7 @@ class _Training:
         if store.symmetric:
             edges = torch.cat([edges, edges.flip(0)], dim=1)
         count = edges.shape[1]
-        weight = count**SIZE_POWER * (PREDICTED_WEIGHT if relation in self.task.train else 1)
+        weight = count ** (1 - self.settings.balance) * (PREDICTED_WEIGHT if relation in self.task.train else 1)
         source, _, target = relation
         for asking, answering, query, ends in (
             (source, target, self.function.forward, edges),

@@ -32,10 +32,8 @@ def fit(
     batch_size: int | None = None,
     regularisation: float = 0.005,
     negatives: int = 16,
+    balance: float = 0.75,
     norm: int = 2,
 ) -> Model:
-    return train(
-        task,
-        score_function(norm),
-        Settings(seed, width, epochs, learning_rate, batch_size, regularisation, negatives),
-    )
+    settings = Settings(seed, width, epochs, learning_rate, batch_size, regularisation, negatives, balance)
+    return train(task, score_function(norm), settings)

@@ -1,0 +1,160 @@
+"""Each score function against its published formula, and the trainer that they share."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from hetlink.embed import complex as complex_
+from hetlink.embed import distmult, poincare, rescal, rotate, simple, stopping, transe
+from hetlink.embed.scorers import VectorScorer
+from hetlink.embed.similarity import all_pairs, listed_pairs
+from hetlink.embed.softmax import CandidateSampler, EdgeGroups, softmax_loss
+from hetlink.embed.task import Model, Task
+from hetlink.errors import InputError, TrainingError
+from tests.embed.graphs import DISEASE, DRUG, TREATS, all_scores, graph_of, make_task, rank_share
+
+
+def as_complex(vector):
+    return vector[::2] + 1j * vector[1::2]
+
+
+def ball_distance(s, t):
+    return torch.acosh(1 + 2 * (s - t).square().sum(-1) / (1 - s.square().sum(-1)) / (1 - t.square().sum(-1)))
+
+
+FORMULAS = {
+    "transe-l1": (transe.score_function(1), lambda s, r, t: -(s + r - t).abs().sum()),
+    "transe-l2": (transe.score_function(2), lambda s, r, t: -(s + r - t).norm()),
+    "rotate": (rotate.FUNCTION, lambda s, r, t: -(as_complex(s) * (1j * r).exp() - as_complex(t)).norm()),
+    "rescal": (rescal.FUNCTION, lambda s, r, t: s @ r @ t),
+    "distmult": (distmult.FUNCTION, lambda s, r, t: (s * r * t).sum()),
+    "complex": (complex_.FUNCTION, lambda s, r, t: (as_complex(s) * as_complex(r) * as_complex(t).conj()).sum().real),
+    "simple": (simple.FUNCTION, lambda s, r, t: (s[:3] * r[:3] * t[3:] + t[:3] * r[3:] * s[3:]).sum() / 2),
+    "poincare": (poincare.FUNCTION, lambda s, r, t: -ball_distance(s, t)),
+}
+SIMILARITIES = {
+    "dot": lambda a, b: (a * b).sum(-1),
+    "l1": lambda a, b: -(a - b).abs().sum(-1),
+    "l2": lambda a, b: -(a - b).norm(dim=-1),
+    "poincare": lambda a, b: -ball_distance(a, b),
+}
+
+
+def uniform(seed, *shape):
+    """Vectors of width 6 or less lie in the unit ball."""
+    return torch.from_numpy(np.random.default_rng(seed).uniform(-0.4, 0.4, shape)).float()
+
+
+@pytest.mark.parametrize("name", FORMULAS)
+def test_score_equals_the_formula_from_both_ends(name):
+    function, formula = FORMULAS[name]
+    sources, targets = uniform(0, 4, 6), uniform(1, 5, 6)
+    relation = 5 * uniform(2, *function.initial_relation(6).shape)
+    expected = torch.tensor([[formula(s, relation, t) for t in targets] for s in sources])
+    forward = VectorScorer(function.forward(sources, relation), targets, function.similarity)
+    backward = VectorScorer(sources, function.backward(targets, relation), function.similarity)
+    for scorer in (forward, backward):
+        torch.testing.assert_close(scorer.block(torch.arange(4), torch.arange(5)), expected, atol=1e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize("similarity", SIMILARITIES)
+def test_similarities_have_the_formula_s_gradients(similarity):
+    left, right = uniform(0, 4, 6).requires_grad_(), uniform(1, 5, 6).requires_grad_()
+    rows, columns = torch.cartesian_prod(torch.arange(4), torch.arange(5)).T
+
+    def with_gradients(scores):
+        return scores, *torch.autograd.grad(scores @ uniform(2, 20), (left, right))
+
+    expected = with_gradients(SIMILARITIES[similarity](left[rows], right[columns]))
+    for scores in (all_pairs(similarity, left, right), listed_pairs(similarity, left, right, rows, columns)):
+        torch.testing.assert_close(with_gradients(scores.flatten()), expected)
+
+
+@pytest.mark.parametrize("same_kind", [False, True])
+def test_loss_over_all_candidates_is_cross_entropy(same_kind):
+    vectors = (3 * uniform(0, 6, 4)).requires_grad_()
+    edges = torch.tensor([[0, 0, 0, 2, 5, 5], [1, 3, 4, 1, 0, 2]])
+    groups, sampler = EdgeGroups.of(edges), CandidateSampler(edges[1], 6, size=6)
+    queries, rng = vectors[groups.sources] + 0.5, np.random.default_rng(0)
+    loss = softmax_loss(groups, queries, vectors.__getitem__, sampler, rng, similarity="l1", same_kind=same_kind)
+    logits = -torch.cdist(vectors + 0.5, vectors, p=1) - 1e4 * same_kind * torch.eye(6)
+    expected = torch.nn.functional.cross_entropy(logits[edges[0]], edges[1])
+    torch.testing.assert_close(loss, expected)
+    torch.testing.assert_close(torch.autograd.grad(loss, vectors), torch.autograd.grad(expected, vectors))
+
+
+def test_a_sample_stands_for_every_node_once():
+    rng = np.random.default_rng(0)
+    sampler = CandidateSampler(torch.tensor([0] * 50 + [1] * 5 + [2]), 30, size=10)
+    totals = torch.zeros(30)
+    for _ in range(4000):
+        nodes, log_weights = sampler.draw(rng)
+        assert len(nodes.unique()) == len(nodes) <= 10
+        totals[nodes] += log_weights.exp()
+    assert totals.numpy() / 4000 == pytest.approx(1, abs=0.12)
+
+
+@pytest.mark.parametrize("hyperparameters", [{"norm": 1}, {"batch_size": 100}])
+def test_other_settings_recover_the_planted_structure(hyperparameters):
+    task, test = make_task()
+    assert rank_share(transe.fit(task, seed=0, width=32, epochs=6, **hyperparameters), task, test) < 0.1
+
+
+def test_sampled_candidates_and_parts_recover_a_larger_structure():
+    rng = np.random.default_rng(0)
+    sources = np.repeat(np.arange(2000), 6)
+    edges = np.unique([sources, rng.integers(50, size=len(sources)) * 40 + sources % 40], axis=1)
+    train, test = torch.from_numpy(rng.permutation(edges, axis=1)).tensor_split([10_000], dim=1)
+    task = Task(graph_of({DRUG: 2000, DISEASE: 2000}, {TREATS: train}), {TREATS: train}, {})
+    assert rank_share(complex_.fit(task, seed=0, width=32, epochs=20), task, {TREATS: test}) < 0.1
+
+
+def test_transe_scores_the_free_setting_by_plain_distance():
+    task, _ = make_task(free=True)
+    model = transe.fit(task, seed=0, width=8, epochs=2)
+    distances = torch.cdist(model.embeddings[DRUG], model.embeddings[DISEASE])
+    torch.testing.assert_close(all_scores(model, task), -distances, atol=1e-4, rtol=1e-4)
+
+
+def test_poincare_stays_in_the_ball_and_puts_a_tree_s_root_nearer_the_centre_than_its_leaves():
+    children, is_a = np.arange(1, 121), (DISEASE, "is a", DISEASE)
+    graph = graph_of({DISEASE: 121}, {is_a: np.stack([children, (children - 1) // 3])})
+    norms = poincare.fit(Task(graph, {}, {}), seed=0, width=8).embeddings[DISEASE].norm(dim=1)
+    assert norms.max() < 1
+    assert norms[0] < norms[40:].min()
+
+
+def test_training_keeps_the_best_epoch_and_refits_for_as_long(monkeypatch):
+    task, _ = make_task()
+    trained, qualities = [], iter([0.1, 0.3, 0.2, 0.3, 0.1, 0.1, 0.9])
+    monkeypatch.setattr(stopping, "validation_mrr", lambda *_: next(qualities))
+    model = stopping.run_epochs(
+        task,
+        100,
+        lambda: trained.append(1),
+        lambda: Model({TREATS: len(trained)}),
+        refit=lambda whole, epochs: epochs,
+    )
+    assert len(trained) == 12
+    assert model.scorers[TREATS] == model.details["epochs"] == model.refit(task) == 4
+
+
+def test_without_validation_edges_all_epochs_run():
+    task, _ = make_task()
+    assert distmult.fit(replace(task, validation={}), seed=0, width=8, epochs=3).details == {"epochs": 3}
+
+
+def test_divergence_is_an_error():
+    with pytest.raises(TrainingError, match="diverged"):
+        complex_.fit(make_task()[0], seed=0, width=8, learning_rate=1e20)
+
+
+@pytest.mark.parametrize(
+    ("method", "name", "value"),
+    [(complex_, "width", 7), (transe, "norm", 3), (rescal, "negatives", 0), (simple, "regularisation", -1)],
+)
+def test_a_bad_hyperparameter_is_named(method, name, value):
+    with pytest.raises(InputError, match=name):
+        method.fit(make_task()[0], seed=0, **{name: value})
