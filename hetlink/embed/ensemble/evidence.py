@@ -49,9 +49,7 @@ Rows = tuple[np.ndarray, np.ndarray]
 
 
 @numba.njit(cache=True, nogil=True)
-def _search(
-    pairs: np.ndarray, first: Rows, second: Rows, last: Rows, width: int, clash: np.ndarray
-) -> np.ndarray:
+def _search(pairs: np.ndarray, first: Rows, second: Rows, last: Rows, width: int, clash: np.ndarray) -> np.ndarray:
     found = np.zeros(pairs.shape[1], dtype=np.bool_)
     leads_to = np.full(width, -1)  # a target that each node before the last step is known to reach
     marked = -1

@@ -9,7 +9,6 @@ from torch import Tensor
 
 from hetlink.embed.ensemble.features import Feature, degrees, products
 from hetlink.embed.ensemble.graph import Graph
-from hetlink.embed.ensemble.products import Products
 
 FOLDS = 10
 COLD_SHARE = 0.015  # of the nodes at each end lose all their edges in a fold
@@ -21,8 +20,8 @@ class Examples:
     """Pairs along the last axis. Those of one source in one fold are a list."""
 
     values: Tensor  # [features, n]
-    source_traits: Tensor
-    target_traits: Tensor
+    source_degrees: Tensor
+    target_degrees: Tensor
     made_cold: Tensor  # [2, n]: whether the fold hid every edge of the source, and of the target
     is_edge: Tensor
     lists: Tensor
@@ -32,15 +31,6 @@ class Examples:
     @classmethod
     def joined(cls, parts: Sequence["Examples"]) -> "Examples":
         return cls(*(torch.cat([getattr(part, f.name) for part in parts], dim=-1) for f in fields(cls)))
-
-
-def node_traits(graph: Graph, features: Products) -> tuple[Tensor, Tensor]:
-    """For the sources and for the targets: each feature's mean over the other end, then the degrees."""
-    forward = (graph.relation, True)
-    return (
-        torch.cat([features.reversed().target_means(), degrees(graph, forward)]),
-        torch.cat([features.target_means(), degrees(graph, graph.back(forward))]),
-    )
 
 
 def folds(count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -57,7 +47,7 @@ def hide_and_sample(
     most_sources: int,
     rng: np.random.Generator,
 ) -> Examples:
-    """Hidden edges and a weighted sample of non-edges, all described by the graph without the hidden edges."""
+    """Hidden edges and a weighted sample of non-edges, described by the graph without the hidden edges."""
     edges, candidates = graph.visible, graph.task.candidates(graph.relation)
     cold = [rng.random(count) < COLD_SHARE for count in candidates.shape]
     if candidates.symmetric:
@@ -65,12 +55,11 @@ def hide_and_sample(
     hidden = hidden | cold[0][edges[0]] | cold[1][edges[1]]
     positives = graph.showing(edges[:, hidden]).adjacency((graph.relation, True))
     rest = graph.showing(edges[:, ~hidden])
-    described = products(rest, features)
-    source_traits, target_traits = node_traits(rest, described)
+    source_degrees, target_degrees = degrees(rest)
     sources, list_weights = _sample_sources(positives.sum(1) > 0, most_sources, rng)
     first_list = int(rng.integers(1 << 60))
     parts = []
-    for chunk, values in described.rows(torch.from_numpy(sources)):
+    for chunk, values in products(rest, features).rows(torch.from_numpy(sources)):
         is_edge = positives[sources[chunk]].toarray() > 0
         chances = _hardness(values) * candidates.mask(sources[chunk])
         wanted = NEGATIVES * (1 + is_edge.sum(1, dtype=np.float32))
@@ -80,8 +69,8 @@ def hide_and_sample(
         nodes = sources[chunk][rows]
         part = Examples(
             values[:, targets, rows],
-            source_traits[:, nodes],
-            target_traits[:, targets],
+            source_degrees[:, nodes],
+            target_degrees[:, targets],
             torch.from_numpy(np.stack([cold[0][nodes], cold[1][targets]])).float(),
             torch.from_numpy(is_edge[rows, targets]),
             torch.from_numpy(first_list + nodes),
@@ -92,9 +81,7 @@ def hide_and_sample(
     return Examples.joined(parts)
 
 
-def _sample_sources(
-    has_edge: np.ndarray, most: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
+def _sample_sources(has_edge: np.ndarray, most: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Sources with a hidden edge, half as many without, and how many sources each stands for."""
     linked, unlinked = (rng.permutation(np.flatnonzero(mask)) for mask in (has_edge, ~has_edge))
     count = min(len(linked), most * 2 // 3)

@@ -54,19 +54,19 @@ def ridge(graph: Graph, views: Paths, own_share: float, strength: float) -> Dens
     """Weights that predict a node's edges from the anchors' edges, by kernel ridge regression.
 
     The kernel mixes the cosines under the first view, which is the relation, and under the others.
-    An anchor is predicted from the other anchors, which with `own_share` 1 is the closed form EASE.
+    An anchor is predicted from the other anchors, as in EASE, and one with few edges is trusted less.
     """
-    chosen = torch.from_numpy(graph.made(Recipe(anchors, views[:1])))
+    nodes = graph.made(Recipe(anchors, views[:1]))
+    degrees = torch.from_numpy(graph.adjacency(views[0][0]).sum(1)[nodes]).clamp(min=1)
+    chosen, scales = torch.from_numpy(nodes), (degrees / degrees.mean()).rsqrt()
     kernel = own_share * graph.made(Recipe(_cosines, views[:1], (0,)))
     if own_share < 1:
         kernel += (1 - own_share) * graph.made(Recipe(_cosines, views, (1,)))
-    inverse = torch.cholesky_inverse(
-        torch.linalg.cholesky(kernel[chosen] + strength * torch.eye(len(chosen)))
-    )
+    inverse = torch.cholesky_inverse(torch.linalg.cholesky(kernel[chosen] + strength * scales.diag()))
     others = kernel.any(1).index_fill(0, chosen, False)
     kernel[others] = kernel[others] @ inverse
     kernel[chosen] = (-inverse / inverse.diagonal()[:, None]).fill_diagonal_(0)
-    return Dense(kernel)
+    return Dense(kernel.mul_(scales))
 
 
 def _cosines(graph: Graph, views: Paths, skipped: int) -> torch.Tensor:

@@ -14,7 +14,8 @@ from hetlink.embed.ensemble.products import Products
 
 MOST_PATHS = 160
 MOST_VIEWS = 16
-RIDGES = ((1.0, 1.0), (1.0, 5.0), (0.5, 1.0), (0.0, 1.0))  # the relation's share of the kernel, strength
+# The relation's own share of the kernel, and the strength of the penalty.
+RIDGES = ((1.0, 1.5), (1.0, 8.0), (0.5, 3.0), (0.3, 1.0), (0.0, 0.7))
 RANKS = (32, 192)
 
 Factor = tuple[Recipe, bool]  # a matrix, and whether it is transposed
@@ -51,11 +52,14 @@ def products(graph: Graph, features: Sequence[Feature]) -> Products:
     return Products(tuple(map(graph.made, recipes)), chains, (sources, targets))
 
 
-def degrees(graph: Graph, own: Step) -> Tensor:
-    """For each node that `own` starts from: whether it has no such edge, then its log degree in each step."""
-    steps = dict.fromkeys([own, *graph.steps_from(end_of(graph.back(own)))])
-    counts = np.stack([graph.adjacency(step).sum(1) * graph.edge_weight(step) for step in steps])
-    return torch.from_numpy(np.concatenate([counts[:1] == 0, np.log1p(counts)])).float()
+def degrees(graph: Graph) -> list[Tensor]:
+    """For sources, then targets: 1 if the node is cold, its log degree in the relation, and in other steps."""
+    ends = []
+    for own in (graph.relation, True), graph.back((graph.relation, True)):
+        steps = dict.fromkeys([own, *graph.steps_from(end_of(graph.back(own)))])
+        counts = np.stack([graph.adjacency(step).sum(1) * graph.edge_weight(step) for step in steps])
+        ends.append(torch.from_numpy(np.concatenate([counts[:1] == 0, np.log1p(counts)])).float())
+    return ends
 
 
 def _paths(graph: Graph, start: str, end: str, length: int) -> Iterator[PathKind]:
@@ -91,9 +95,7 @@ def _from_similar(graph: Graph, own: Step) -> list[Feature]:
         step = views[0][0]
         path = (step, graph.back(step), own) if len(views) == 1 else ()
         for weigh in (factors.alike, factors.closest):
-            features.append(
-                Feature(((Recipe(weigh, views), False), (Recipe(factors.votes, itself), False)), path)
-            )
+            features.append(Feature(((Recipe(weigh, views), False), (Recipe(factors.votes, itself), False)), path))
     for own_share, strength in RIDGES:
         if others or own_share == 1:
             chain = (Recipe(factors.ridge, itself + others, (own_share, strength)), False)

@@ -43,7 +43,7 @@ class Learned:
     usual_count: float
 
 
-def fit(task: Task, *, seed: int, features: int = 0, members: int = 0, epochs: int = 8) -> Model:
+def fit(task: Task, *, seed: int, features: int = 0, members: int = 0, epochs: int = 5) -> Model:
     """With 0, the numbers of `features` and of networks (`members`) follow from the number of pairs."""
     for name, value in (("features", features), ("members", members)):
         if value < 0:
@@ -82,9 +82,7 @@ def _learn(graph: Graph, seed: int, feature_count: int, members: int, epochs: in
     return Learned(features, network, graph.usual_count)
 
 
-def _cross_fit(
-    graph: Graph, features: Sequence[Feature], budget: Budget, rng: np.random.Generator
-) -> Examples:
+def _cross_fit(graph: Graph, features: Sequence[Feature], budget: Budget, rng: np.random.Generator) -> Examples:
     candidates = graph.task.candidates(graph.relation)
     sources = candidates.directed(graph.visible)[0]
     # A fold's expected sources with a hidden edge, and half as many again without.
@@ -97,7 +95,6 @@ def _cross_fit(
     most_sources = max(round(fold_sources * affordable / count), 64)
     hidden = islice(folds(graph.visible.shape[1], rng), count)
     parts = [
-        hide_and_sample(graph, features, mask, most_sources, rng)
-        for mask in track(hidden, "Cross-fitting", count)
+        hide_and_sample(graph, features, mask, most_sources, rng) for mask in track(hidden, "Cross-fitting", count)
     ]
     return Examples.joined(parts)

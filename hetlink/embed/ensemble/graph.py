@@ -83,7 +83,5 @@ def _adjacency(graph: Graph, paths: tuple[PathKind]) -> sparse.csr_array:
     if graph.task.graph[relation].symmetric:
         edges = np.concatenate([edges, edges[::-1]], axis=1)
     shape = graph.task.graph[source].num_nodes, graph.task.graph[target].num_nodes
-    matrix = sparse.csr_array(
-        (np.ones(edges.shape[1], dtype=bool), tuple(edges.astype(np.int32))), shape=shape
-    )
+    matrix = sparse.csr_array((np.ones(edges.shape[1], dtype=bool), tuple(edges.astype(np.int32))), shape=shape)
     return (matrix if forward else matrix.T.tocsr()).astype(np.float32)

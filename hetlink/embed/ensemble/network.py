@@ -9,11 +9,12 @@ from torch.nn.functional import softplus
 
 from hetlink.embed.ensemble.examples import Examples
 
-WIDTH, SECOND_WIDTH = 32, 16
+WIDTH = 32  # hidden units of a member
 BATCH = 1024
 LEARNING_RATE, WEIGHT_DECAY = 0.01, 0.3
+SPARSITY = 12.0  # how hard all the weights of an input are drawn to zero together
 LISTWISE = 2.0  # the weight of the ranking loss beside the logistic loss
-KNEE = 0.1
+KNEE = 0.5
 
 
 def gains_for(examples: Examples) -> Tensor:
@@ -28,82 +29,75 @@ def compress(values: Tensor, gains: Tensor) -> Tensor:
     return (values * gains).add_(1).clamp_(min=0.3).log_()
 
 
-def compress_traits(traits: Tensor, gains: Tensor) -> Tensor:
-    return torch.cat([compress(traits[: len(gains)], 10 * gains), traits[len(gains) :]])
-
-
 @dataclass(frozen=True)
 class Network:
-    """The members' layers, side by side. The first is split by what it reads."""
+    """The members as one wide hidden layer, whose weights are split by what they read."""
 
     gains: Tensor
-    pair_weights: Tensor  # [members * WIDTH, features]
+    pair_weights: Tensor  # [hidden units, features]
     source_weights: Tensor
     target_weights: Tensor
     bias: Tensor
-    second_weights: Tensor  # [members, SECOND_WIDTH, WIDTH]
-    second_bias: Tensor
-    out_weights: Tensor  # [members, 1, SECOND_WIDTH]
-    out_bias: Tensor
+    out_weights: Tensor
+    out_bias: float
 
-    def node_terms(self, source_traits: Tensor, target_traits: Tensor) -> tuple[Tensor, Tensor]:
-        """What each source and each target adds to the first layer."""
-        return (
-            self.source_weights @ compress_traits(source_traits, self.gains) + self.bias,
-            self.target_weights @ compress_traits(target_traits, self.gains),
-        )
+    def node_terms(self, source_degrees: Tensor, target_degrees: Tensor) -> tuple[Tensor, Tensor]:
+        """What each source and each target adds to the hidden units."""
+        return self.source_weights @ source_degrees + self.bias, self.target_weights @ target_degrees
 
-    def logits(self, first_layer: Tensor) -> Tensor:
-        upper = self.second_weights, self.second_bias, self.out_weights, self.out_bias
-        return _upper_layers(first_layer, *upper).mean(0)
+    def logits(self, node_terms: Tensor, values: Tensor) -> Tensor:
+        """One for each column. `node_terms` is overwritten."""
+        hidden = node_terms.addmm_(self.pair_weights, compress(values, self.gains))
+        return self.out_weights @ hidden.relu_() + self.out_bias
 
-
-def _upper_layers(
-    first: Tensor, second: Tensor, second_bias: Tensor, out: Tensor, out_bias: Tensor
-) -> Tensor:
-    """Each member's logits: [members, n]."""
-    hidden = torch.baddbmm(second_bias, second, first.relu_().view(len(second), WIDTH, -1)).relu_()
-    return torch.baddbmm(out_bias, out, hidden)[:, 0]
+    def contributions(self, node_terms: Tensor, values: Tensor) -> Tensor:
+        """Each feature's part in the logit's rise over a pair with no features: exact integrated gradients."""
+        inputs = compress(values, self.gains)
+        rise = self.pair_weights @ inputs
+        active_share = ((node_terms + rise).relu() - node_terms.relu()) / rise
+        slopes = self.out_weights[:, None] * active_share.nan_to_num(0).clamp(0, 1)
+        return inputs * (self.pair_weights.T @ slopes)
 
 
 @torch.enable_grad()
 def train(examples: Examples, members: int, epochs: int, generator: torch.Generator) -> Network:
     gains = gains_for(examples)
-    traits = (compress_traits(end, gains) for end in (examples.source_traits, examples.target_traits))
-    inputs = torch.cat([compress(examples.values, gains), *traits])
+    parts = [compress(examples.values, gains), examples.source_degrees, examples.target_degrees]
+    inputs = torch.cat(parts)
     centre, spread = inputs.mean(1, keepdim=True), inputs.std(1, keepdim=True, correction=0).clamp(min=0.3)
     inputs.sub_(centre).div_(spread)
-
-    def layer(*shape: int) -> Tensor:
-        return torch.randn(shape, generator=generator) / math.sqrt(3 * shape[-1])
-
-    first, second = layer(members * WIDTH, len(inputs)), layer(members, SECOND_WIDTH, WIDTH)
-    out = layer(members, 1, SECOND_WIDTH)
-    bias, second_bias = torch.zeros(members * WIDTH, 1), torch.zeros(members, SECOND_WIDTH, 1)
+    first = torch.randn(members * WIDTH, len(inputs), generator=generator) / math.sqrt(3 * len(inputs))
+    out = torch.randn(members, 1, WIDTH, generator=generator) / math.sqrt(3 * WIDTH)
+    bias = torch.zeros(members * WIDTH, 1)
     pairs = (examples.weights * examples.list_weights).sum()
-    out_bias = torch.full((members, 1, 1), math.log((examples.is_edge.sum() + 1) / (pairs + 1)))
+    out_bias = torch.full((members, 1), math.log((examples.is_edge.sum() + 1) / (pairs + 1)))
     cold_offsets = torch.full((members, 2), 2.0)  # a node made cold has more edges to find than a cold one
-    groups = [
-        {"params": [first, second, out], "weight_decay": WEIGHT_DECAY},
-        {"params": [bias, second_bias, out_bias, cold_offsets], "weight_decay": 0},
-    ]
-    weights = [weight.requires_grad_() for group in groups for weight in group["params"]]
-    optimizer = torch.optim.AdamW(groups, fused=True)
+    optimizer = torch.optim.AdamW(
+        [
+            {"params": [w.requires_grad_() for w in (first, out)], "weight_decay": WEIGHT_DECAY},
+            {"params": [w.requires_grad_() for w in (bias, out_bias, cold_offsets)], "weight_decay": 0},
+        ],
+        fused=True,
+    )
     batches = [(inputs[:, rows], rows, lists) for rows, lists in _batches(examples.lists, generator)]
     order = torch.cat([torch.randperm(len(batches), generator=generator) for _ in range(epochs)]).tolist()
     for step, batch in enumerate(order):
+        rate = LEARNING_RATE * min((step + 1) / 20, 1 - step / len(order))
         for group in optimizer.param_groups:
-            group["lr"] = LEARNING_RATE * min((step + 1) / 20, 1 - step / len(order))
+            group["lr"] = rate
         columns, rows, lists = batches[batch]
-        logits = _upper_layers(torch.addmm(bias, first, columns), second, second_bias, out, out_bias)
+        hidden = torch.addmm(bias, first, columns).relu_().view(members, WIDTH, -1)
+        logits = (out @ hidden)[:, 0] + out_bias + cold_offsets @ examples.made_cold[:, rows]
         optimizer.zero_grad()
-        _loss(logits + cold_offsets @ examples.made_cold[:, rows], examples, rows, lists).backward()
+        _loss(logits, examples, rows, lists).backward()
         optimizer.step()
-    first, second, out, bias, second_bias, out_bias, _ = (weight.detach() for weight in weights)
-    first = first / spread.T
-    sizes = [len(gains), len(examples.source_traits), len(examples.target_traits)]
-    pair, source, target = (part.contiguous() for part in first.split(sizes, dim=1))
-    return Network(gains, pair, source, target, bias - first @ centre, second, second_bias, out, out_bias)
+        with torch.no_grad():  # the proximal step of a group lasso
+            sizes = first.square().mean(0).sqrt().clamp(min=1e-12)
+            first *= (1 - rate * SPARSITY / len(batches) / sizes).clamp(min=0)
+    first = first.detach() / spread.T
+    pair, source, target = (weights.contiguous() for weights in first.split(list(map(len, parts)), dim=1))
+    bias = bias.detach() - first @ centre
+    return Network(gains, pair, source, target, bias, out.detach().flatten() / members, out_bias.mean().item())
 
 
 def _batches(lists: Tensor, generator: torch.Generator) -> list[tuple[Tensor, Tensor]]:
@@ -115,7 +109,7 @@ def _batches(lists: Tensor, generator: torch.Generator) -> list[tuple[Tensor, Te
 
 
 def _loss(logits: Tensor, examples: Examples, rows: Tensor, lists: Tensor) -> Tensor:
-    """The logistic loss makes sources comparable. The softmax ranks each edge against its list's non-edges."""
+    """A logistic loss, which makes sources comparable, and a softmax of each edge against its list."""
     is_edge, weights = examples.is_edge[rows], examples.weights[rows]
     logistic = softplus(logits * (1 - 2 * is_edge.float())) @ (weights * examples.list_weights[rows])
     odds = logits.clamp(max=30).exp() * (weights * ~is_edge)

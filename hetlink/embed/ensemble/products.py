@@ -116,12 +116,6 @@ class Products:
             found[:, here] = values[:, pairs[1, here], rows[here] - chunk.start]
         return found
 
-    def target_means(self) -> Tensor:
-        """Each feature's mean over all sources: [features, targets]."""
-        means = torch.empty(len(self.chains), self.shape[1], 1)
-        self._propagate(torch.full((self.shape[0], 1), 1 / self.shape[0]), means)
-        return means[:, :, 0]
-
     def _propagate(self, start: Tensor, out: Tensor) -> None:
         """Send the columns of `start` along each chain. Sorted chains share the work of a common prefix."""
         states: dict[tuple[Link, ...], Tensor] = {(): start}

@@ -8,10 +8,9 @@ import torch
 from torch import Tensor
 
 from hetlink.embed.ensemble.evidence import SHOWN, strongest_paths
-from hetlink.embed.ensemble.examples import node_traits
-from hetlink.embed.ensemble.features import Feature, products
+from hetlink.embed.ensemble.features import Feature, degrees, products
 from hetlink.embed.ensemble.graph import Graph, PathKind
-from hetlink.embed.ensemble.network import Network, compress
+from hetlink.embed.ensemble.network import Network
 from hetlink.embed.ensemble.products import Products, Sparse
 from hetlink.schema import EdgeType
 
@@ -30,20 +29,17 @@ class EnsembleScorer:
 
     @classmethod
     def of(cls, graph: Graph, features: Sequence[Feature], network: Network) -> "EnsembleScorer":
-        described = products(graph, features)
         paths = tuple(feature.path for feature in features)
         relations = sorted({relation for path in paths for relation, _ in path})
         edges = tuple((relation, Sparse.of(graph.adjacency((relation, True)))) for relation in relations)
-        return cls(described, network, *network.node_terms(*node_traits(graph, described)), paths, edges)
+        return cls(products(graph, features), network, *network.node_terms(*degrees(graph)), paths, edges)
 
     def block(self, sources: Tensor, targets: Tensor) -> Tensor:
         if len(sources) <= len(targets):
             return self._block(self.features, sources, targets, self.source_terms, self.target_terms)
         return self._block(self.features.reversed(), targets, sources, self.target_terms, self.source_terms).T
 
-    def _block(
-        self, features: Products, few: Tensor, many: Tensor, few_terms: Tensor, terms: Tensor
-    ) -> Tensor:
+    def _block(self, features: Products, few: Tensor, many: Tensor, few_terms: Tensor, terms: Tensor) -> Tensor:
         scores = torch.empty(len(few), len(many))
         in_order = torch.equal(many, torch.arange(len(many)))
         for chunk, values in features.rows(few):
@@ -52,11 +48,8 @@ class EnsembleScorer:
             for start in range(0, len(many), size):
                 tile = slice(start, min(start + size, len(many)))
                 nodes = tile if in_order else many[tile]
-                first = (near + terms[:, nodes, None]).flatten(1)
-                first.addmm_(
-                    self.network.pair_weights, compress(values[:, nodes].flatten(1), self.network.gains)
-                )
-                scores[chunk, tile] = self.network.logits(first).view(-1, near.shape[2]).T
+                logits = self.network.logits((near + terms[:, nodes, None]).flatten(1), values[:, nodes].flatten(1))
+                scores[chunk, tile] = logits.view(-1, near.shape[2]).T
         return scores
 
     def evidence(self, pairs: np.ndarray) -> tuple[list[PathKind], np.ndarray]:
@@ -75,16 +68,5 @@ class EnsembleScorer:
             found[part] = strongest_paths(asked.numpy(), kinds, strengths.numpy(), dict(self.edges))
         return kinds, found
 
-    @torch.enable_grad()
     def _contributions(self, pairs: Tensor, values: Tensor) -> Tensor:
-        """Integrated gradients [features, n]: how the logit rises as the pair's features grow from zero."""
-        inputs = compress(values, self.network.gains)
-        nodes, full = (
-            self.source_terms[:, pairs[0]] + self.target_terms[:, pairs[1]],
-            self.network.pair_weights @ inputs,
-        )
-        shift = torch.zeros_like(full, requires_grad=True)
-        shares = (1 / 6, 1 / 2, 5 / 6)
-        for share in shares:
-            self.network.logits(nodes + share * full + shift).sum().backward()
-        return inputs * (self.network.pair_weights.T @ shift.grad) / len(shares)
+        return self.network.contributions(self.source_terms[:, pairs[0]] + self.target_terms[:, pairs[1]], values)

@@ -16,7 +16,7 @@ OVERHEAD = 16  # what any feature costs for a pair, in stored entries of a spars
 def screen(examples: Examples, products: Products, count: int) -> list[int]:
     """Forward selection in a logistic regression, by the gain in likelihood for the cost."""
     offered = len(examples.values)
-    always = [traits[offered : offered + 2] for traits in (examples.source_traits, examples.target_traits)]
+    always = examples.source_degrees[:2], examples.target_degrees[:2]
     ones = torch.ones(1, len(examples.is_edge))
     inputs = torch.cat([compress(examples.values, gains_for(examples)), *always, examples.made_cold, ones])
     labels = examples.is_edge.float()
