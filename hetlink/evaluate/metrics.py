@@ -10,7 +10,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from hetlink.evaluate.calibration import Calibration, CandidateSample
 from hetlink.evaluate.candidates import Candidates
-from hetlink.evaluate.ranking import Ranks, rank_edges
+from hetlink.evaluate.ranking import Ranks
 from hetlink.evaluate.scorer import PairScores, Reversed, Scorer, sweep
 
 Metrics = dict[str, Any]
@@ -38,33 +38,37 @@ class Outcome:
 def measure(
     scorer: Scorer,
     calibration: Calibration,
-    candidates: Candidates,
+    choices: Sequence[Candidates],
     test: np.ndarray,
     negatives: np.ndarray,
     *,
     heads: bool = True,
-) -> Outcome:
-    ranks, true, false = Ranks(test, candidates), PairScores(test), PairScores(negatives)
+) -> list[Outcome]:
+    """An outcome for each choice of the nodes to rank, from one pass over the scores."""
     # The probabilities are about all candidates, even where fewer are ranked.
-    sample = CandidateSample(replace(candidates, allowed_sources=None, allowed_targets=None))
-    sweep(scorer, np.arange(candidates.shape[0]), candidates.shape[1], ranks, true, false, sample)
-    if candidates.symmetric:
-        head_ranks = ranks.filtered
-    else:
-        head_ranks = rank_edges(Reversed(scorer), test[::-1], candidates.reversed()).filtered if heads else np.empty(0)
-    return Outcome(
-        filtered=ranks.filtered,
-        paper=ranks.paper,
-        heads=head_ranks if heads else np.empty(0),
-        cold=ranks.filtered[~np.isin(ranks.edges[0], candidates.directed(candidates.known)[0])],
-        candidate_counts=ranks.candidate_counts[ranks.sources],
-        true_odds=calibration.log_odds(true.scores),
-        false_odds=calibration.log_odds(false.scores),
-        true_accepted=true.scores >= calibration.threshold,
-        false_accepted=false.scores >= calibration.threshold,
-        probabilities=calibration.probability(sample.scores),
-        weights=sample.weights / (2 if candidates.symmetric else 1),
-    )
+    every = replace(choices[0], allowed_sources=None, allowed_targets=None)
+    true, false, sample = PairScores(test), PairScores(negatives), CandidateSample(every)
+    tail_ranks = head_ranks = [Ranks(test, candidates) for candidates in choices]
+    sweep(scorer, np.arange(every.shape[0]), every.shape[1], true, false, sample, *tail_ranks)
+    if heads and not every.symmetric:
+        head_ranks = [Ranks(test[::-1], candidates.reversed()) for candidates in choices]
+        sweep(Reversed(scorer), head_ranks[0].sources, every.shape[0], *head_ranks)
+    return [
+        Outcome(
+            filtered=ranks.filtered,
+            paper=ranks.paper,
+            heads=of_heads.filtered if heads else np.empty(0),
+            cold=ranks.filtered[~np.isin(ranks.edges[0], every.directed(every.known)[0])],
+            candidate_counts=ranks.candidate_counts[ranks.sources],
+            true_odds=calibration.log_odds(true.scores),
+            false_odds=calibration.log_odds(false.scores),
+            true_accepted=true.scores >= calibration.threshold,
+            false_accepted=false.scores >= calibration.threshold,
+            probabilities=calibration.probability(sample.scores),
+            weights=sample.weights / (2 if every.symmetric else 1),
+        )
+        for ranks, of_heads in zip(tail_ranks, head_ranks, strict=True)
+    ]
 
 
 def summarise(outcomes: Sequence[Outcome]) -> Metrics:

@@ -59,7 +59,7 @@ def _figures(trained: Trained, cells: list[Cell]) -> list[dict[str, Metrics]]:
     task = split.task()
     scorers = {r: oriented(trained.model.scorers[r], split.graph[r].symmetric) for r in split.edges}
     validation = {r: validation_mrr(replace(task, validation={r: task.validation[r]}), scorers) for r in split.edges}
-    outcomes = {r: [trained.outcome(r, cell.candidates, heads=heads) for cell in cells] for r in split.edges}
+    outcomes = {r: trained.outcomes(r, [cell.candidates for cell in cells], heads=heads) for r in split.edges}
 
     def metrics(relations: list[EdgeType], index: int) -> Metrics:
         chosen = {r: outcomes[r][index] for r in relations}

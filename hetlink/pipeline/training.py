@@ -1,6 +1,6 @@
 """Trains a method on a split, measures it beside the degree baseline, and refits it on all known edges."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
@@ -72,16 +72,16 @@ class Trained:
         check_choice("candidates", candidates, CANDIDATES)
         if candidates not in self._evaluations:
             self._evaluations[candidates] = Evaluation(
-                *(summarise([t.outcome(r, candidates) for r in self.split.edges]) for t in (self, self.baseline))
+                *(summarise([t.outcomes(r, [candidates])[0] for r in self.split.edges]) for t in (self, self.baseline))
             )
         return self._evaluations[candidates]
 
-    def outcome(self, relation: EdgeType, candidates: str = "all", *, heads: bool = True) -> Outcome:
+    def outcomes(self, relation: EdgeType, candidates: Sequence[str], *, heads: bool = True) -> list[Outcome]:
         tested = self._rebased(self._tested_model, relation, folds=2)
         return measure(
             self._oriented(tested.scorer, relation),
             tested.calibration,
-            self.split.candidates(relation, 2, candidates),
+            [self.split.candidates(relation, 2, choice) for choice in candidates],
             self.split.edges[relation].test.numpy(),
             self.split.negatives[relation].test.numpy(),
             heads=heads,

@@ -33,7 +33,7 @@ def test_folds_have_exact_shares_and_negatives_are_typed_unknown_and_disjoint(pl
     count = len(edges)
     validation, test = int(count * 0.1 + 0.5), int(count * 0.2 + 0.5)
     for negative in (False, True):
-        sizes = pairs.query("negative == @negative")["fold"].value_counts().to_dict()
+        sizes = pairs[pairs["negative"] == negative]["fold"].value_counts().to_dict()
         assert sizes == {"train": count - validation - test, "validation": validation, "test": test}
     unordered = pairs[["source", "target"]].apply(frozenset, axis=1)
     assert unordered.is_unique and (unordered.map(len) == 2).all()

@@ -47,8 +47,8 @@ def test_a_symmetric_edge_is_ranked_from_both_ends_without_self_or_known_reverse
 def test_metrics_worked_by_hand():
     scores = -np.arange(20.0)[None].repeat(2, axis=0)
     test, negatives = pairs((0, 0), (1, 10)), pairs((0, 5), (1, 15))
-    outcome = measure(Table(scores), Calibration(threshold=-7), Candidates((2, 20), pairs((0, 19))), test, negatives)
-    metrics = summarise([outcome])
+    outcomes = measure(Table(scores), Calibration(threshold=-7), [Candidates((2, 20), pairs((0, 19)))], test, negatives)
+    metrics = summarise(outcomes)
     assert metrics["filtered"] == {
         "mrr": (1 + 1 / 11) / 2,
         "mean_rank": 6,
@@ -97,7 +97,7 @@ def test_ranks_equal_pykeens(tmp_path, monkeypatch):
         model, held_out, additional_filter_triples=[known], batch_size=8, use_tqdm=False
     )
     scores = model.predict_t(torch.tensor([[source, 0] for source in range(15)])).detach()
-    ours = summarise([measure(Table(scores), Calibration(), candidates, test, test[::-1])])
+    ours = summarise(measure(Table(scores), Calibration(), [candidates], test, test[::-1]))
     for side, figures in (("tail", ours["filtered"]), ("head", ours["heads"])):
         for name, value in figures.items():
             assert value == pytest.approx(theirs.get_metric(f"{side}.realistic.{name}"), rel=1e-5)
