@@ -15,7 +15,8 @@ from hetlink.embed.pretraining import pretrained_weights
 from hetlink.embed.task import Task, training_device
 from hetlink.schema import EdgeType
 
-AMPLE_EDGES = 100_000  # with fewer, node vectors learn more slowly, or they would memorise the edges
+# A pre-trained encoder moves slowly, so that a few edges do not overwrite what it has learned.
+AMPLE_EDGES = 100_000  # with this many, node vectors learn at the full rate
 CONVOLUTION_PACE = 0.03
 OUTPUT_DROPOUT = 0.2
 
@@ -54,7 +55,7 @@ class FineTuning:
         self.decoders = [Decoder(settings.width, count, self.rng) for count in outputs]
         pace = min(1, sum(edges.shape[1] for edges in task.train.values()) / AMPLE_EDGES) ** 0.5
         rate = settings.learning_rate
-        rates = Rates(nodes=rate * pace, convolutions=rate * CONVOLUTION_PACE, decoders=rate)
+        rates = Rates(rate * pace, rate * CONVOLUTION_PACE, rate) if start else Rates.from_scratch(rate)
         self.descent = Descent(self.routes, encoder, nn.ModuleList(self.decoders), rates, settings.dropout, self.rng)
 
     def encode(self, scored: Mapping[EdgeType, Tensor], kinds: Collection[str]) -> Vectors:

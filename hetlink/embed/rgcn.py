@@ -1,9 +1,11 @@
 """R-GCN (Schlichtkrull et al., 2018): relational convolutions, and a DistMult decoder."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 from hetlink.embed.descent import STEPS_PER_EPOCH, Descent, Rates, check_dropout, draw_batch
 from hetlink.embed.encoder import Encoder, Vectors
@@ -79,7 +81,7 @@ class _Training:
     def _loss(self, relation: EdgeType, edges: Tensor, end: int, vectors: Vectors, diagonal: Tensor) -> Tensor:
         """Of guessing each edge's source (`end` 0) or target (1) from its other end."""
         kinds = (relation[0], relation[2])
-        groups = EdgeGroups.of(edges if end else edges.flip(0))
+        groups = _padded(EdgeGroups.of(edges if end else edges.flip(0)))
         asking = vectors[kinds[1 - end]].index_select(0, groups.sources)
         answers = partial(vectors[kinds[end]].index_select, 0)
         sampler = self.samplers[relation][end]
@@ -94,3 +96,9 @@ class _Training:
             if r in self.task.train
         }
         return Model(scorers, vectors)
+
+
+def _padded(groups: EdgeGroups) -> EdgeGroups:
+    """With edgeless sources up to a round number, since the matrix library keeps a kernel for each shape."""
+    extra = (0, -len(groups.sources) % 64)
+    return replace(groups, sources=pad(groups.sources, extra), degrees=pad(groups.degrees, extra))
