@@ -16,11 +16,11 @@ def render_report(results: pd.DataFrame) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("hetlink.evaluate", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
-    measured = results[results["status"] == "ok"]
+    measured = results[results["status"] == "ok"].sort_values("setting", ascending=False, kind="stable")
     unmeasured = results[results["status"] != "ok"].groupby(["status", "graph", "setting", "method", "mode", "reason"])
     return environment.get_template("report.html").render(
         counts=results.groupby("status")["cell"].nunique().to_dict(),
-        experiments=[_experiment(rows) for _, rows in measured.groupby(EXPERIMENT)],
+        experiments=[_experiment(rows) for _, rows in measured.groupby(EXPERIMENT, sort=False)],
         unmeasured=[rows.iloc[0].to_dict() | {"relations": rows["relation"].unique()} for _, rows in unmeasured],
     )
 

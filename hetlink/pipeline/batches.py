@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from hetlink.cypher.database import Database
-from hetlink.errors import HetlinkError, InputError
+from hetlink.errors import InputError
 from hetlink.pipeline.benchmarking import check_finished, named_relations
 from hetlink.pipeline.clustering import find_kind
 from hetlink.pipeline.graphs import load, whole_graph
@@ -65,7 +65,7 @@ def _perform(db: Database, step: Step) -> dict[str, Any]:
             row["result"] = str(step.arguments["out"])
             check_finished(result)
             return row
-    except HetlinkError as error:
+    except Exception as error:
         return row | failure(error)
     value, baseline = (
         m["filtered"]["mrr"] if step.name == "run" else m["f1"] for m in (result.metrics, result.baseline)

@@ -1,0 +1,42 @@
+import tempfile
+
+import pandas as pd
+import pytest
+
+import hetlink
+
+
+@pytest.fixture
+def cluster(monkeypatch):
+    """The address of a node with two workers, on loopback alone, whose processes cannot sign in to the database."""
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on any system, this keeps Ray on loopback
+    monkeypatch.setenv("RAY_worker_niceness", "0")  # or workers starve on a busy machine
+    utilities = pytest.importorskip("ray.cluster_utils")
+    monkeypatch.setattr("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
+    # Even with the dashboard and usage reports off, this process would query cloud providers' metadata addresses.
+    monkeypatch.setattr("ray._private.node.Node.start_api_server", lambda node, **_: setattr(node, "_webui_url", None))
+    node = {"num_cpus": 2, "include_dashboard": False, "node_ip_address": "127.0.0.1"}
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # tmp_path is too long for a socket
+        monkeypatch.setenv("RAY_TMPDIR", folder)
+        with monkeypatch.context() as environment:
+            environment.setenv("NEO4J_PASSWORD", "wrong")
+            cluster = utilities.Cluster(initialize_head=True, head_node_args=node)
+        yield cluster.address
+        cluster.shutdown()
+
+
+def test_a_cluster_gives_a_serial_runs_results_though_a_worker_is_killed(planted, fits, cluster, tmp_path):
+    killed = tmp_path / "killed"
+    grid = {
+        "relations": "treats",
+        "methods": ["oracle", "transe"],
+        "seeds": [0, 1],
+        "hyperparameters": {"dies_without": str(killed), "epochs": 2, "width": 8},
+    }
+    spread = hetlink.benchmark(planted, "planted", out=tmp_path / "spread", ray=cluster, **grid)
+    assert killed.exists() and not fits
+    assert spread["status"].tolist() == ["ok"] * 4
+
+    serial = hetlink.benchmark(planted, "planted", out=tmp_path / "serial", **grid)
+    pd.testing.assert_frame_equal(*(rows.drop(columns=["train_seconds", "seconds"]) for rows in (spread, serial)))
