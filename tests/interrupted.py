@@ -13,6 +13,7 @@ from hetlink.cypher import edges, runs
 
 if __name__ == "__main__":
     _, signal_name, target, limit, *arguments = sys.argv
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     edges.BATCH_SIZE, runs.ONE_TRANSACTION_LIMIT = 100, int(limit)
     owner_name, name = target.rsplit(".", 1)
     owner = resolve_name(owner_name)

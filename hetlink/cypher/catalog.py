@@ -58,7 +58,7 @@ def drop_unused_constraint(db: Database) -> None:
 @contextmanager
 def write_lock(db: Database, name: str) -> Iterator[None]:
     """Wait until no other client writes to the graph. The server frees the lock of a client that dies."""
-    db.write(statement("create_constraint"))
+    db.write_contended(statement("create_constraint"))
     with db.transaction() as transaction:
         transaction.run(statement("lock"), id=f"lock:{name.casefold()}")
         yield
