@@ -19,6 +19,7 @@ NEGATIVES = 24  # for each positive of a source, and as many again for the sourc
 class Examples:
     """Pairs along the last axis. Those of one source in one fold are a list."""
 
+    pairs: Tensor
     values: Tensor  # [features, n]
     source_degrees: Tensor
     target_degrees: Tensor
@@ -61,13 +62,14 @@ def hide_and_sample(
     parts = []
     for chunk, values in products(rest, features).rows(torch.from_numpy(sources)):
         is_edge = positives[sources[chunk]].toarray() > 0
-        chances = _hardness(values) * candidates.mask(sources[chunk])
+        chances = _hardness(values)[: len(is_edge)] * candidates.mask(sources[chunk])
         wanted = NEGATIVES * (1 + is_edge.sum(1, dtype=np.float32))
         chances *= (wanted / np.maximum(chances.sum(1), 1e-9))[:, None]
         chances[is_edge] = 1
         rows, targets = np.nonzero(rng.random(chances.shape, dtype=np.float32) < chances)
         nodes = sources[chunk][rows]
         part = Examples(
+            torch.from_numpy(np.stack([nodes, targets])),
             values[:, targets, rows],
             source_degrees[:, nodes],
             target_degrees[:, targets],

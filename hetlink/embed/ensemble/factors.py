@@ -7,7 +7,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from hetlink.embed.ensemble.graph import Graph, PathKind, Recipe
 from hetlink.embed.ensemble.products import Dense, Sparse
-from hetlink.embed.ensemble.similarity import neighbours, overlaps, profiles
+from hetlink.embed.ensemble.similarity import NEIGHBOURS, neighbours, overlaps, profiles
 
 Paths = tuple[PathKind, ...]
 
@@ -30,13 +30,13 @@ def votes(graph: Graph, paths: Paths) -> Sparse:
 
 def alike(graph: Graph, views: Paths) -> Sparse:
     """A weighted mean over each node's neighbours."""
-    weights = graph.made(Recipe(neighbours, views)).power(2)
+    weights = neighbours(graph, views, NEIGHBOURS).power(2)
     return Sparse.of(sparse.diags_array(1 / (weights.sum(1) + 0.01)) @ weights)
 
 
 def closest(graph: Graph, views: Paths) -> Sparse:
     """A sum over each node's neighbours in which only the very similar count."""
-    return Sparse.of(graph.made(Recipe(neighbours, views)).power(4))
+    return Sparse.of(neighbours(graph, views, NEIGHBOURS // 3).power(4))
 
 
 def anchors(graph: Graph, paths: Paths) -> np.ndarray:

@@ -13,6 +13,7 @@ from hetlink.embed.ensemble.graph import Graph, PathKind, Recipe, Step, end_of
 from hetlink.embed.ensemble.products import Products
 
 MOST_PATHS = 160
+PATH_VALUES = 1 << 22  # fewer where a source would have more path counts than this
 MOST_VIEWS = 16
 # The relation's own share of the kernel, and the strength of the penalty.
 RIDGES = ((1.0, 1.5), (1.0, 8.0), (0.5, 3.0), (0.3, 1.0), (0.0, 0.7))
@@ -24,19 +25,20 @@ Factor = tuple[Recipe, bool]  # a matrix, and whether it is transposed
 @dataclass(frozen=True)
 class Feature:
     factors: tuple[Factor, ...]
-    path: PathKind = ()  # the kind of path that it weighs, if there is one of at most three steps
+    paths: tuple[PathKind, ...] = ()  # the kinds of path of at most three steps that it weighs
 
     def reversed(self, graph: Graph) -> "Feature":
         chain = tuple((recipe, not flip) for recipe, flip in self.factors[::-1])
-        return Feature(chain, tuple(graph.back(step) for step in self.path[::-1]))
+        return Feature(chain, tuple(tuple(map(graph.back, path[::-1])) for path in self.paths))
 
 
 def catalogue(graph: Graph) -> list[Feature]:
     """Every feature on offer for the graph's relation."""
     source, _, target = graph.relation
     forward = (graph.relation, True)
+    most_paths = min(MOST_PATHS, max(PATH_VALUES // graph.task.graph[target].num_nodes, 16))
     paths = (path for length in (1, 2, 3) for path in _paths(graph, source, target, length))
-    features = [_count(path) for path in islice(paths, MOST_PATHS) if path != (forward,)]
+    features = [_count(path) for path in islice(paths, most_paths) if path != (forward,)]
     if forward in graph.steps_from(source):  # the free setting hides it
         features += _from_similar(graph, forward)
         features += [feature.reversed(graph) for feature in _from_similar(graph, graph.back(forward))]
@@ -71,7 +73,7 @@ def _paths(graph: Graph, start: str, end: str, length: int) -> Iterator[PathKind
 
 
 def _count(path: PathKind) -> Feature:
-    return Feature(tuple((Recipe(factors.damped, (((r, True),),)), not forward) for r, forward in path), path)
+    return Feature(tuple((Recipe(factors.damped, (((r, True),),)), not forward) for r, forward in path), (path,))
 
 
 def _other_views(graph: Graph, own: Step) -> tuple[PathKind, ...]:
@@ -90,17 +92,20 @@ def _from_similar(graph: Graph, own: Step) -> list[Feature]:
     """The votes of nodes that are like the one that `own` starts from."""
     itself, others = ((own,),), _other_views(graph, own)
     groups = dict.fromkeys([itself, (_with_ancestors(graph, own),), *((view,) for view in others), others])
-    features = []
-    for views in filter(None, groups):
-        step = views[0][0]
-        path = (step, graph.back(step), own) if len(views) == 1 else ()
-        for weigh in (factors.alike, factors.closest):
-            features.append(Feature(((Recipe(weigh, views), False), (Recipe(factors.votes, itself), False)), path))
-    for own_share, strength in RIDGES:
-        if others or own_share == 1:
-            chain = (Recipe(factors.ridge, itself + others, (own_share, strength)), False)
-            path = (own, graph.back(own), own) if own_share else ()
-            features.append(Feature((chain, (Recipe(factors.anchor_votes, itself), False)), path))
+
+    def paths(views: tuple[PathKind, ...]) -> tuple[PathKind, ...]:
+        return tuple((step, graph.back(step), own) for step, *_ in views)
+
+    votes, anchor_votes = ((Recipe(make, itself), False) for make in (factors.votes, factors.anchor_votes))
+    features = [
+        Feature(((Recipe(weigh, views), False), votes), paths(views))
+        for views in filter(None, groups)
+        for weigh in (factors.alike, factors.closest)
+    ]
+    for share, strength in RIDGES:
+        if others or share == 1:
+            weights = (Recipe(factors.ridge, itself + others, (share, strength)), False)
+            features.append(Feature((weights, anchor_votes), paths(itself * (share > 0) + others * (share < 1))))
     return features
 
 
@@ -120,4 +125,4 @@ def _low_rank(graph: Graph, forward: Step) -> list[Feature]:
         return []
     bases = (Recipe(factors.basis, ((forward,),), (rank,)) for rank in RANKS)
     path = (forward, graph.back(forward), forward)
-    return [Feature(((basis, False), (basis, True), *_count((forward,)).factors), path) for basis in bases]
+    return [Feature(((basis, False), (basis, True), *_count((forward,)).factors), (path,)) for basis in bases]

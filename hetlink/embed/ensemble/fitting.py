@@ -31,7 +31,7 @@ class Budget:
 
 
 SCREENING = Budget(folds=FOLDS, edges=4_000, values=1e9)
-TRAINING = Budget(folds=2 * FOLDS, edges=16_000, values=3e9)
+TRAINING = Budget(folds=2 * FOLDS, edges=16_000, values=4e9)
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,9 @@ def fit(task: Task, *, seed: int, features: int = 0, members: int = 0, epochs: i
             raise InputError(f"{name} must be above 0, or 0 to suit the relation's size, not {value}.")
     learned, scorers = {}, {}
     for relation, edges in task.train.items():
-        if not edges.shape[1]:
-            raise InputError(f"{relation[1]} has no training edges to learn from.")
         graph = Graph(task, relation, edges.numpy(), usual_count=edges.shape[1] * (1 - 1 / FOLDS))
+        if not graph.adjacency((relation, True)).nnz:
+            raise InputError(f"{relation[1]} has no training edge between two different nodes to learn from.")
         learned[relation] = kept = _learn(graph, seed, features, members, epochs)
         scorers[relation] = EnsembleScorer.of(graph, kept.features, kept.network)
     return Model(scorers, refit=partial(_refit, learned))
@@ -70,8 +70,9 @@ def _refit(learned: Mapping[EdgeType, Learned], task: Task) -> Model:
 def _learn(graph: Graph, seed: int, feature_count: int, members: int, epochs: int) -> Learned:
     rng = np.random.default_rng(seed)
     candidates = graph.task.candidates(graph.relation)
+    # 1 for a billion pairs, and twice as much for a sixteenth as many.
     room = (1e9 / (math.prod(candidates.shape) * (1 + candidates.symmetric))) ** 0.25
-    feature_count = feature_count or max(round(20 * room), 12)
+    feature_count = feature_count or max(round(20 * room**1.1), 12)
     features = catalogue(graph)
     if len(features) > feature_count:
         sample = _cross_fit(graph, features, SCREENING, rng)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
+from hetlink.embed.ensemble import kernel
 from hetlink.embed.ensemble.examples import Examples
 
 WIDTH = 32  # hidden units of a member
@@ -26,7 +27,7 @@ def gains_for(examples: Examples) -> Tensor:
 
 def compress(values: Tensor, gains: Tensor) -> Tensor:
     """Linear near zero and logarithmic above. Only regressions go below zero, and how far matters little."""
-    return (values * gains).add_(1).clamp_(min=0.3).log_()
+    return (values * gains).add_(1).clamp_(min=kernel.FLOOR).log_()
 
 
 @dataclass(frozen=True)
@@ -45,14 +46,14 @@ class Network:
         """What each source and each target adds to the hidden units."""
         return self.source_weights @ source_degrees + self.bias, self.target_weights @ target_degrees
 
-    def logits(self, node_terms: Tensor, values: Tensor) -> Tensor:
-        """One for each column. `node_terms` is overwritten."""
-        hidden = node_terms.addmm_(self.pair_weights, compress(values, self.gains))
-        return self.out_weights @ hidden.relu_() + self.out_bias
+    def logits(self, values: Tensor, far_terms: Tensor, near_terms: Tensor) -> Tensor:
+        """[far nodes, LANES] from a chunk's values [features, far nodes, LANES] and both ends' node terms."""
+        arrays = values.flatten(1), self.gains[:, 0], self.pair_weights, self.out_weights, far_terms, near_terms
+        logits = kernel.logits(*(array.contiguous().numpy() for array in arrays))
+        return torch.from_numpy(logits).view(values.shape[1:]) + self.out_bias
 
-    def contributions(self, node_terms: Tensor, values: Tensor) -> Tensor:
+    def contributions(self, node_terms: Tensor, inputs: Tensor) -> Tensor:
         """Each feature's part in the logit's rise over a pair with no features: exact integrated gradients."""
-        inputs = compress(values, self.gains)
         rise = self.pair_weights @ inputs
         active_share = ((node_terms + rise).relu() - node_terms.relu()) / rise
         slopes = self.out_weights[:, None] * active_share.nan_to_num(0).clamp(0, 1)

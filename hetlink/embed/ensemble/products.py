@@ -10,8 +10,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-CHUNK_VALUES = 1 << 24  # a chunk holds about this many feature values
-LANES = 16  # and a multiple of this many nodes, which fills a vector register
+LANES = 32  # nodes in a chunk
 
 
 @dataclass(frozen=True)
@@ -70,9 +69,12 @@ class Dense:
         return self.values.numel() / 8
 
     def times(self, state: Tensor, transposed: bool) -> Tensor:
-        matrix = self.values.T if transposed else self.values
+        if not transposed:
+            return self.values @ state
         reached = state.abs().sum(1).nonzero()[:, 0]
-        return matrix[:, reached] @ state[reached] if 4 * len(reached) < len(state) else matrix @ state
+        if 2 * len(reached) < len(state):
+            return self.values[reached].T @ state[reached]
+        return self.values.T @ state
 
 
 Matrix = Sparse | Dense
@@ -93,17 +95,14 @@ class Products:
         return replace(self, chains=chains, shape=self.shape[::-1])
 
     def rows(self, sources: Tensor) -> Iterator[tuple[slice, Tensor]]:
-        """Chunks of `sources`, each with its values [features, targets, chunk], which the next overwrites."""
-        per_source = len(self.chains) * self.shape[1]
-        lanes = LANES * min(max(CHUNK_VALUES // (LANES * per_source or 1), 1), 4)
-        buffer = torch.from_numpy(np.empty(per_source * lanes, dtype=np.float32))
-        for start in range(0, len(sources), lanes):
-            chunk = sources[start : start + lanes]
-            state = torch.zeros(self.shape[0], lanes)
+        """Chunks of `sources`, each with its values [features, targets, LANES], which the next overwrites."""
+        values = torch.from_numpy(np.empty((len(self.chains), self.shape[1], LANES), dtype=np.float32))
+        for start in range(0, len(sources), LANES):
+            chunk = sources[start : start + LANES]
+            state = torch.zeros(self.shape[0], LANES)
             state[chunk, torch.arange(len(chunk))] = 1
-            values = buffer.view(len(self.chains), self.shape[1], lanes)
             self._propagate(state, values)
-            yield slice(start, start + len(chunk)), values[:, :, : len(chunk)]
+            yield slice(start, start + len(chunk)), values
 
     def at(self, pairs: Tensor) -> Tensor:
         """The values [features, n] of listed pairs."""

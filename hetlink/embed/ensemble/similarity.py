@@ -9,7 +9,7 @@ from scipy import sparse
 
 from hetlink.embed.ensemble.graph import Graph, PathKind, Recipe, end_of
 
-NEIGHBOURS = 64
+NEIGHBOURS = 48
 ANCESTOR_LEVELS = 4
 COMMON = 1000  # a trait of more nodes than this says little, and its cost is quadratic
 
@@ -31,14 +31,18 @@ def profiles(graph: Graph, views: tuple[PathKind, ...]) -> sparse.csr_array:
     return _unit_rows(traits @ sparse.diags_array(rarity))
 
 
-def neighbours(graph: Graph, views: tuple[PathKind, ...]) -> sparse.csr_array:
-    """Each node's cosines with the other nodes that are most like it."""
-    rows = graph.made(Recipe(profiles, views))
-    nodes, cosines = _nearest(_arrays(rows), _arrays(rows.T.tocsr()))
-    starts = np.arange(0, nodes.size + 1, NEIGHBOURS)
-    found = sparse.csr_array((cosines.ravel(), nodes.ravel(), starts), shape=(len(nodes), len(nodes)))
+def neighbours(graph: Graph, views: tuple[PathKind, ...], count: int) -> sparse.csr_array:
+    """Each node's cosines with the `count` other nodes that are most like it."""
+    nodes, cosines = (ranked[:, :count].flatten() for ranked in graph.made(Recipe(_ranked, views)))
+    size = len(nodes) // count
+    found = sparse.csr_array((cosines, nodes, np.arange(size + 1) * count), shape=(size, size))
     found.eliminate_zeros()
     return found
+
+
+def _ranked(graph: Graph, views: tuple[PathKind, ...]) -> tuple[np.ndarray, np.ndarray]:
+    rows = graph.made(Recipe(profiles, views))
+    return _nearest(_arrays(rows), _arrays(rows.T.tocsr()))
 
 
 def overlaps(rows: sparse.csr_array, anchors: np.ndarray) -> np.ndarray:
