@@ -1,5 +1,6 @@
 """Classifiers of pairs. The classes are the relations of `task.train`, in order, and last `none`."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -23,7 +24,8 @@ from hetlink.errors import InputError
 from hetlink.evaluate.scorer import Scorer, oriented, score_pairs
 from hetlink.progress import track
 
-PATIENCE = 12  # epochs
+PATIENCE = 8  # epochs
+SMOOTHED_EPOCHS = 8  # F1 on a few hundred pairs is noisy, so it is summed over this many
 # All `none` pairs together, against all others. Below 1, since held-out edges score lower than those trained on.
 NONE_WEIGHT = 0.7
 
@@ -71,6 +73,7 @@ def _fine_tune(task: Task, settings: SageSettings) -> Classifier:
     weights = torch.tensor([1] * none + [NONE_WEIGHT / 3], device=training_device())
 
     stopping: EarlyStopping[Sequence[Scorer]] = EarlyStopping(PATIENCE)
+    recent_f1: deque[float] = deque(maxlen=SMOOTHED_EPOCHS)
     for epoch in track(range(1, settings.epochs + 1), "Fine-tuning"):
         for _ in range(STEPS_PER_EPOCH):
             batch = torch.from_numpy(tuning.rng.choice(len(labels), size, replace=False))
@@ -81,8 +84,8 @@ def _fine_tune(task: Task, settings: SageSettings) -> Classifier:
         vectors = tuning.descent.embeddings(kinds)
         ends = (vectors[kind].to(training_device()) for kind in kinds)
         predicted = pad(tuning.descent.mean_decoders[0](*ends, validation_pairs), (0, 1)).argmax(1).cpu()
-        f1 = f1_score(validation_labels, predicted, average="weighted")
-        if stopping.should_stop(epoch, f1, tuning.scorers(0, relation, vectors)):
+        recent_f1.append(f1_score(validation_labels, predicted, average="weighted"))
+        if stopping.should_stop(epoch, sum(recent_f1), tuning.scorers(0, relation, vectors)):
             break
     return _from_log_odds(task, stopping.state)
 

@@ -73,8 +73,8 @@ class Descent(Generic[Decoders]):
         self.encoder, self.decoders = encoder.to(training_device()), decoders.to(training_device())
         self.mean_encoder = deepcopy(encoder).requires_grad_(False)
         self.mean_decoders = deepcopy(decoders).requires_grad_(False)
-        parts = (encoder.tables, [*encoder.degree_weights, *encoder.layers.parameters()], decoders.parameters())
-        groups = [{"params": list(part), "lr": rate} for part, rate in zip(parts, rates, strict=True)]
+        parts = [[*encoder.tables], [*encoder.degree_weights, *encoder.layers.parameters()], [*decoders.parameters()]]
+        groups = [{"params": part, "lr": rate} for part, rate in zip(parts, rates, strict=True)]
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=WEIGHT_DECAY, fused=True)
         self._steps = 0
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from torch import Tensor, nn
@@ -70,4 +71,5 @@ class FineTuning:
         return {kind: v * dropout_scales(v.shape, OUTPUT_DROPOUT, self.rng) for kind, v in vectors.items()}
 
     def scorers(self, decoder: int, relation: EdgeType, vectors: Vectors) -> list[DecoderScorer]:
-        return self.descent.mean_decoders[decoder].scorers(vectors[relation[0]], vectors[relation[2]])
+        averaged = cast(Decoder, self.descent.mean_decoders[decoder])
+        return averaged.scorers(vectors[relation[0]], vectors[relation[2]])

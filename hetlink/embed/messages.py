@@ -127,4 +127,4 @@ class Routes:
         linked = is_linked[side].nonzero().flatten()
         ends[side], counts[side] = (is_linked[side].cumsum(0) - 1)[ends[side]], len(linked)
         matrix = Adjacency.of(ends[1], ends[0], edges, counts[1])
-        return Route(sender, receiver, linked, side == 1, matrix, Adjacency.of(*ends, edges, counts[0]))
+        return Route(sender, receiver, linked, side == 1, matrix, Adjacency.of(ends[0], ends[1], edges, counts[0]))
