@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hetlink.browser.style import PREDICTION_COLOUR, TEXT_COLOUR, colours
 
-WIDTH, ROW_HEIGHT, NODE_WIDTH = 1200, 56, 170
+WIDTH, TOP, ROW_HEIGHT, NODE_WIDTH = 1240, 90, 46, 170
 
 
 class Node(NamedTuple):
@@ -35,46 +35,52 @@ class KnownPath:
         return " ".join([self.nodes[0].name, *rest])
 
 
-class Point(NamedTuple):
+class Spot(NamedTuple):
     x: float
     y: float
+    node: Node
 
 
 def write_page(file: Path, title: str, summary: str, paths: list[KnownPath], prediction: str | None) -> None:
     """`prediction` is the caption of an edge from the paths' first node to their last, if there is one."""
     from jinja2 import Environment, PackageLoader
 
-    places = _layout(paths)
-    edges = {(a, step, b) for path in paths for a, step, b in zip(path.nodes, path.steps, path.nodes[1:], strict=False)}
+    routes = _layout(paths)
+    spots = dict.fromkeys(spot for route in routes for spot in route)
+    edges = dict.fromkeys(
+        edge
+        for path, route in zip(paths, routes, strict=True)
+        for edge in zip(route, path.steps, route[1:], strict=False)
+    )
     templates = Environment(loader=PackageLoader("hetlink.browser", "."), autoescape=True, trim_blocks=True)
     page = templates.get_template("page.html").render(
         title=title,
         summary=summary,
         paths=paths,
         prediction=prediction,
-        places=places,
-        edges=sorted(((places[a], step, places[b]) for a, step, b in edges), key=str),
-        colours=colours(node.kind for node in places),
+        routes=routes,
+        spots=spots,
+        edges=edges,
+        colours=colours(spot.node.kind for spot in spots),
         prediction_colour=PREDICTION_COLOUR,
         text_colour=TEXT_COLOUR,
         width=WIDTH,
-        height=max((place.y for place in places.values()), default=0) + ROW_HEIGHT,
+        height=max((spot.y for spot in spots), default=0) + ROW_HEIGHT,
         node_width=NODE_WIDTH,
     )
     file.write_text(page, encoding="utf-8")
 
 
-def _layout(paths: list[KnownPath]) -> dict[Node, Point]:
-    """Each path that brings a new node gets a row. The two ends stand at the sides, half-way down."""
-    places: dict[Node, Point] = {}
-    y = ROW_HEIGHT
-    for path in paths:
-        gap = (WIDTH - NODE_WIDTH - 2) / len(path.steps)
-        new = {node: i for i, node in enumerate(path.nodes[1:-1], 1) if node not in places}
-        y += ROW_HEIGHT if new else 0
-        places |= {node: Point(NODE_WIDTH / 2 + 1 + i * gap, y) for node, i in new.items()}
-    if paths:
-        middle = y / 2 + ROW_HEIGHT
-        places[paths[0].nodes[0]] = Point(NODE_WIDTH / 2 + 1, middle)
-        places[paths[0].nodes[-1]] = Point(WIDTH - NODE_WIDTH / 2 - 1, middle)
-    return places
+def _layout(paths: list[KnownPath]) -> list[list[Spot]]:
+    """A row for each path, between the two ends. Paths of one kind share the nodes that they have in one column."""
+    left, right = NODE_WIDTH / 2 + 1, WIDTH - NODE_WIDTH / 2 - 1
+    middle = TOP + ROW_HEIGHT * (len(paths) - 1) / 2
+    placed: dict[tuple[str | None, float, Node], Spot] = {}
+    routes = []
+    for row, path in enumerate(paths):
+        route = [Spot(left, middle, path.nodes[0])]
+        for column, node in enumerate(path.nodes[1:-1], 1):
+            x = left + (right - left) * column / len(path.steps)
+            route.append(placed.setdefault((path.evidence, x, node), Spot(x, TOP + ROW_HEIGHT * row, node)))
+        routes.append([*route, Spot(right, middle, path.nodes[-1])])
+    return routes

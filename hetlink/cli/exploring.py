@@ -105,11 +105,13 @@ def browse(
         print(command)
     else:
         link = browser_link(connection, command)
-        print(link, flush=True)
+        if open_ and webbrowser.open(link):
+            notice(f"Opened {connection.browser_url} (--no-open prints the whole link).")
+        else:
+            notice("Open this link in your web browser:")
+            print(link, flush=True)
         notice(f"Sign in as {connection.username}, with the password in {hetlink.LocalServer().password_file}")
         notice("Then press the run button beside the editor.")
-        if open_ and not webbrowser.open(link):
-            notice("Found no web browser to start. Open the link above in yours.")
     if not style:
         notice(f"For colours and captions, run `hetlink browse --style` once, or drop {sheet_file} on Browser.")
 
@@ -121,7 +123,7 @@ def _value(text: str) -> Any:
 
 def _import_driver_alone() -> None:
     """The driver imports these if it can, to accept their values. That would be most of these commands' time."""
-    hidden = [name for name in ("numpy", "pandas", "pyarrow") if name not in sys.modules]
+    hidden = [name for name in ("pandas", "pyarrow") if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     try:
         import neo4j  # noqa: F401

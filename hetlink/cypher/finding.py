@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from hetlink.cypher.catalog import GraphRecord
 from hetlink.cypher.database import Database
+from hetlink.cypher.stored import StoredGraph
 from hetlink.cypher.templates import statement
 from hetlink.errors import InputError, near_matches
 
@@ -26,8 +27,6 @@ def find_nodes(db: Database, graph: GraphRecord, kinds: Sequence[str], text: str
 
 
 def unknown_node(db: Database, graphs: Sequence[GraphRecord], text: str) -> InputError:
-    from hetlink.cypher.stored import StoredGraph  # imports numpy, which a query that succeeds does without
-
     names = (name for graph in graphs for kind in graph.kinds for name in StoredGraph(db, graph).nodes(kind).names)
     where = " or ".join(graph.name for graph in graphs)
     return InputError(f"No node of {where} is called {text!r}.{near_matches(text, names)}")

@@ -10,11 +10,9 @@ from hetlink.errors import InputError
 from hetlink.pipeline.scope import Scope
 from hetlink.progress import notice
 
-DRAWN = 25
-
 
 def ready_query(db: Database, text: str | None, parameters: Row) -> str:
-    """Cypher that needs no parameters: `text`, the saved query of that name, or the latest run's best predictions."""
+    """Cypher that needs no parameters: `text`, the saved query of that name, or a view of the latest run."""
     if text and is_name(text):
         scope = Scope(db, saved_query(text), parameters)
         nodes = next(scope.readings())
@@ -29,10 +27,11 @@ def ready_query(db: Database, text: str | None, parameters: Row) -> str:
         notice("There are no predictions yet, so the query draws the schema. Try `hetlink demo`.")
         return "CALL db.schema.visualization()"
     drawing = statement("draw_predictions", type=runs[-1]["predicted_types"])
-    return standalone(drawing, {"run": runs[-1]["id"], "limit": DRAWN})
+    return standalone(drawing, {"run": runs[-1]["id"]})
 
 
 def database_style(db: Database) -> str:
     graphs = graph_records(db)
     captions = {kind: graph.name_property for graph in graphs for kind in graph.kinds}
-    return style_sheet(captions, (relation.type for graph in graphs for relation in graph.relations))
+    verbs = {relation.type: relation.verb or relation.type for graph in graphs for relation in graph.relations}
+    return style_sheet([graph.label for graph in graphs if graph.label], captions, verbs)

@@ -23,7 +23,7 @@ def to_py2neo(db: Database, run: str, *, limit: int | None = None) -> "Subgraph"
         raise InputError(f"Run {run} holds no predictions: its status is {details['status']!r}.")
     if limit is not None and limit < 1:
         raise InputError(f"limit must be above 0, not {limit}.")
-    text = statement("draw_predictions", type=details["predicted_types"])
+    text = statement("best_predictions", type=details["predicted_types"])
     edges = [row["path"].relationships[0] for row in db.read(text, run=run, limit=limit or details["predictions"])]
     nodes = {}
     for node in {node for edge in edges for node in edge.nodes}:

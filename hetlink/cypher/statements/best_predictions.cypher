@@ -1,0 +1,2 @@
+MATCH path = ()-[p:`<type>` {run: $run}]->()
+RETURN path ORDER BY p.score DESC LIMIT $limit
