@@ -88,7 +88,11 @@ for threads in (1, 4):
     vectors.append(fit(make_task()[0], seed=0, width=16, epochs=3).embeddings[DRUG])
 assert torch.equal(*vectors)
 """
-    subprocess.run([sys.executable, "-c", script], env=os.environ | {"NUMBA_NUM_THREADS": "4"}, check=True)
+    subprocess.run(
+        [sys.executable, "-c", script],
+        env=os.environ | {"NUMBA_NUM_THREADS": "4", "OMP_WAIT_POLICY": "passive"},
+        check=True,
+    )
 
 
 def test_divergence_is_an_error():
