@@ -1,5 +1,8 @@
 """The figures of Alshahrani, Thafar and Essack (2021), doi:10.7717/peerj-cs.341, to show beside ours."""
 
+from collections.abc import Mapping
+from typing import Any
+
 PAPER_METHODS = ("walking", "transe", "poincare", "rescal", "simple", "rgcn")
 
 # Tables 3 and 4: hits@10 in %, in the features mode, for each of PAPER_METHODS.
@@ -55,21 +58,20 @@ def published_clusters(graph: str, kind: str, method: str) -> dict[str, float | 
     return {f"published_{name}": row[index] if row else None for index, name in enumerate(CLUSTER_SCORES)}
 
 
-def differences(
-    graph: str, trained_on: list[str], together: bool, candidates: str, validation: float, test: float
-) -> list[str]:
+def differences(experiment: Mapping[str, Any]) -> list[str]:
     """Where an experiment differs from the one behind the paper's figures."""
+    trained_on, validation, test = (experiment[name] for name in ("trained_on", "validation_share", "test_share"))
     found = ["The paper's figures are for the features mode. They stand beside our end-to-end figures too."]
-    if graph == "alshahrani":
+    if experiment["graph"] == "alshahrani":
         found.append("Unless it was loaded from the authors' own files, this graph is a rebuild with other edges.")
         if trained_on:
             found.append("The paper trains on the whole graph, and this on a subset.")
     elif set(trained_on) != set(HITS["hetionet", "partial"]):
         ours = "another subset" if trained_on else "the whole graph"
         found.append(f"The paper trains on treats, presents, associates and causes alone, and this on {ours}.")
-    if together:
+    if experiment["together"]:
         found.append("The paper holds out one relation at a time. Here they are held out together.")
-    if candidates == "all":
+    if experiment["candidates"] == "all":
         found.append("Every node of the target kind is ranked here, with or without an edge of the relation.")
     found.append(
         f"The paper trains on 80% of a relation and tests on 20%. This trains on {1 - validation - test:.0%}, "

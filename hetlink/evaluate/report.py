@@ -31,9 +31,8 @@ def _experiment(rows: pd.DataFrame) -> View:
     compared = bool(rows["published_hits@10"].notna().any())
     names = sorted(rows["relation"].unique(), key=lambda name: name != POOLED)
     headline = "paper_hits@10" if compared else "both_ends_mrr" if view["heads"] else "filtered_mrr"
-    described = [view[name] for name in ("graph", "trained_on", "together", "candidates")]
     return view | {
-        "differences": differences(*described, view["validation_share"], view["test_share"]) if compared else [],
+        "differences": differences(view) if compared else [],
         "headline": headline,
         "methods": sorted(set(rows["method"]) - {"degree"}, key=_method_order),
         "modes": sorted(rows[rows["method"] != "degree"]["mode"].unique()),

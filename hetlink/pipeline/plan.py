@@ -11,6 +11,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 from hetlink.embed import registry
 from hetlink.errors import InputError, near_matches
+from hetlink.loaders import BUILT_IN
 from hetlink.pipeline import options, spreading
 from hetlink.pipeline.benchmarking import benchmark
 from hetlink.pipeline.classification import classify
@@ -84,7 +85,7 @@ def _calls(name: str, table: dict[str, Any], folder: Path) -> list[dict[str, Any
             raise InputError(f"{given[key]} does not exist.")
     arguments = {key: parameter.default for key, parameter in parameters.items()} | given
     for key, value in arguments.items():
-        if value is inspect.Parameter.empty or (key in (*repeated, "relations") and not value):
+        if value is inspect.Parameter.empty or (key in (*repeated, "graph", "relations") and not value):
             raise InputError(f"{key} is missing.")
     calls = [
         arguments | dict(zip(repeated, values, strict=True))
@@ -104,6 +105,10 @@ def _calls(name: str, table: dict[str, Any], folder: Path) -> list[dict[str, Any
 def _check_values(name: str, call: dict[str, Any]) -> None:
     options.check_seed(call.get("seed", 0))
     options.check_top_k(call.get("top_k", 1))
+    if name == "load" and call["graph"].casefold() not in BUILT_IN and not (call["edges"] or call["source"]):
+        raise InputError(
+            f"{call['graph']!r} is not built in, so it needs edges.{near_matches(call['graph'], BUILT_IN)}"
+        )
     if name == "run":
         check_method(call["method"], call["setting"], call["mode"], call["hyperparameters"])
         options.check_choice("setting", call["setting"], options.SETTINGS)

@@ -1,10 +1,12 @@
 """Measures a benchmark's cells on a Ray cluster. Workers get their splits from the client, not from Neo4j."""
 
 import logging
+import socket
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any
+from urllib.parse import urlsplit
 
 from hetlink.embed import registry
 from hetlink.errors import HetlinkError, InputError
@@ -33,6 +35,9 @@ def connected(address: str | None) -> Iterator[None]:
         yield
         return
     try:
+        head = urlsplit(address if "://" in address else f"//{address}")
+        if head.port:  # Ray itself would retry a wrong address for many minutes
+            socket.create_connection((head.hostname, head.port), timeout=10).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise HetlinkError(f"Cannot join the Ray cluster at {address}: {error}") from error
@@ -58,7 +63,7 @@ def measure_jobs(jobs: Iterable[tuple[Split, list[Cell]]]) -> Iterator[Finished]
             except ray.exceptions.RayError as error:
                 yield from failed(cells, error)
 
-    last = stored = None
+    last: Split | None = None
     for split, cells in jobs:
         if split is not last:
             last, stored = split, ray.put(split)

@@ -88,6 +88,7 @@ def test_a_wrong_name_in_a_later_step_stops_all(planted, tmp_path):
         (RUN + "mode = 'features'", "no node embeddings"),
         (RUN + "hyperparameters.width = 3", "has the hyperparameter 'width'"),
         (RUN.replace('"treats"', "['a', 'b']") + "save_model = 'm'", "overwrite each other"),
+        ("[[load]]\ngraph = 'hetionett'", "Did you mean 'hetionet'"),
         (LOAD, "edges.csv does not exist"),
         ("[[classify]]\ngraph = 'g'\nrelations = ['a']\nmethods = ['transe', 'tranze']", "Unknown method 'tranze'"),
         ("[[benchmark]]\ngraph = 'g'\nout = 'o'\nmethods = 'degree'\nseeds = [0, -1]", "seed must be"),

@@ -1,3 +1,4 @@
+import socket
 import tempfile
 
 import pandas as pd
@@ -40,3 +41,10 @@ def test_a_cluster_gives_a_serial_runs_results_though_a_worker_is_killed(planted
 
     serial = hetlink.benchmark(planted, "planted", out=tmp_path / "serial", **grid)
     pd.testing.assert_frame_equal(*(rows.drop(columns=["train_seconds", "seconds"]) for rows in (spread, serial)))
+
+
+def test_an_address_where_nothing_listens_is_refused(db, tmp_path):
+    pytest.importorskip("ray")
+    with socket.socket() as unused, pytest.raises(hetlink.HetlinkError, match="Cannot join the Ray cluster"):
+        unused.bind(("127.0.0.1", 0))
+        hetlink.benchmark(db, "planted", out=tmp_path, methods="degree", ray=f"127.0.0.1:{unused.getsockname()[1]}")

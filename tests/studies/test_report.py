@@ -80,3 +80,9 @@ def test_the_papers_figure_comes_with_what_differs(changes, published, note):
     page = render_report(results)
     assert note in page
     assert not re.search(r'src=|<link|href="[^#]', page)
+
+
+def test_a_folder_of_failures_alone_has_a_report():
+    failure = {"key": record("transe", 0, 0)["key"], "status": "failed", "reason": "<b>broken"}
+    page = render_report(frame(failure))
+    assert "1 failed" in page and "&lt;b&gt;broken" in page
