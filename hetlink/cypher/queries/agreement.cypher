@@ -1,6 +1,6 @@
 // Pairs that several methods predict, by the number of methods and then by their mean score.
 // Each method's latest run counts, where it has the pair among the `top` of either end. The degree baseline has no vote.
-// :param {node: null, top: 10, relation: null, graph: null, limit: 10}
+// :param {node: null, top: 5, relation: null, graph: null, limit: 10}
 MATCH (graph:Hetlink:Graph) WHERE $graph IS NULL OR toLower(graph.name) = toLower($graph)
 MATCH (run:Hetlink:Run {graph: graph.name, status: 'finished'})
 UNWIND [type IN run.predicted_types | substring(type, size('PREDICTED_'))] AS relation
@@ -8,7 +8,8 @@ WITH graph, run, relation WHERE coalesce(relation = $relation, true) AND run.met
 WITH graph, run, relation ORDER BY run.created DESC
 WITH graph, relation, run.method AS method, collect(run)[0] AS run
 WITH graph, relation, collect(run.id) AS ids WHERE size(ids) > 1
-WITH graph, collect('PREDICTED_' + relation) AS types, reduce(every = [], some IN collect(ids) | every + some) AS ids
+WITH graph, collect('PREDICTED_' + relation) AS types, reduce(every = [], some IN collect(ids) | every + some) AS ids,
+     collect(CASE WHEN any(name IN graph.symmetric WHERE name CONTAINS relation) THEN 'PREDICTED_' + relation END) AS mutual
 CALL (graph, types) {
   WITH * WHERE $node IS NULL
   MATCH ()-[p:$any(types)]->()
@@ -22,14 +23,16 @@ CALL (graph, types) {
   MATCH (node)-[p:$any(types)]-()
   RETURN DISTINCT p
 }
-WITH graph, ids, p WHERE p.rank <= $top OR p.reverse_rank <= $top
-WITH graph, ids, p, startNode(p) AS a, endNode(p) AS b, substring(type(p), size('PREDICTED_')) AS relation
-WHERE p.run IN ids
+WITH graph, ids, mutual, p WHERE p.rank <= $top OR p.reverse_rank <= $top
+WITH graph, mutual, p WHERE p.run IN ids
+WITH graph, mutual, p, startNode(p) AS a, endNode(p) AS b
 // Two methods may store a symmetric pair in opposite directions.
-WITH graph, relation, p, CASE
-  WHEN any(kind IN labels(a) WHERE kind IN labels(b) AND kind + ':' + relation + ':' + kind IN graph.symmetric)
-   AND elementId(a) > elementId(b) THEN [b, a] ELSE [a, b] END AS pair
-WITH graph, relation, pair, collect(p.run) AS voters, avg(p.score) AS score WHERE size(voters) > 1
+WITH graph, type(p) AS type, collect(p) AS votes, CASE WHEN NOT type(p) IN mutual THEN [a, b] WHEN elementId(a) > elementId(b)
+  AND any(kind IN labels(a) WHERE kind IN labels(b) AND kind + ':' + substring(type(p), size('PREDICTED_')) + ':' + kind IN graph.symmetric)
+  THEN [b, a] ELSE [a, b] END AS pair
+WHERE size(votes) > 1
+WITH graph, substring(type, size('PREDICTED_')) AS relation, pair, [p IN votes | p.run] AS voters,
+     reduce(sum = 0.0, p IN votes | sum + p.score) / size(votes) AS score
 WITH * ORDER BY size(voters) DESC, score DESC LIMIT $limit
 WITH graph, relation, score, pair[0] AS source, pair[1] AS target,
      COLLECT { MATCH (run:Hetlink:Run) WHERE run.id IN voters RETURN run ORDER BY run.method } AS runs
