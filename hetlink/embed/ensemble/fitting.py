@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
@@ -27,11 +27,14 @@ class Budget:
 
     folds: int
     edges: int
-    values: float  # feature values computed
+    work: float  # in stored entries of a sparse product
 
 
-SCREENING = Budget(folds=FOLDS, edges=4_000, values=1e9)
-TRAINING = Budget(folds=2 * FOLDS, edges=16_000, values=4e9)
+VALUE_WORK = 20  # to hold and sample one feature of one pair
+# A feature is not offered if scoring all pairs takes more work than both of these.
+MOST_WORK, MOST_PAIR_WORK = 2e9, 100
+SCREENING = Budget(folds=FOLDS, edges=4_000, work=4e10)
+TRAINING = Budget(folds=2 * FOLDS, edges=16_000, work=1.2e11)
 
 
 @dataclass(frozen=True)
@@ -70,28 +73,34 @@ def _refit(learned: Mapping[EdgeType, Learned], task: Task) -> Model:
 def _learn(graph: Graph, seed: int, feature_count: int, members: int, epochs: int) -> Learned:
     rng = np.random.default_rng(seed)
     candidates = graph.task.candidates(graph.relation)
-    # 1 for a billion pairs, and twice as much for a sixteenth as many.
-    room = (1e9 / (math.prod(candidates.shape) * (1 + candidates.symmetric))) ** 0.25
+    pairs = math.prod(candidates.shape)
+    room = (1e9 / (pairs * (1 + candidates.symmetric))) ** 0.25  # doubles for a sixteenth of the pairs
     feature_count = feature_count or max(round(20 * room**1.1), 12)
     features = catalogue(graph)
-    if len(features) > feature_count:
-        sample = _cross_fit(graph, features, SCREENING, rng)
-        features = [features[index] for index in screen(sample, products(graph, features), feature_count)]
-    examples = _cross_fit(graph, features, TRAINING, rng)
+    work = products(graph.showing(graph.visible), features).work()  # a copy, whose matrices are then freed
+    sweep_work = work * min(candidates.shape)
+    kept = np.flatnonzero(sweep_work <= max(MOST_WORK, MOST_PAIR_WORK * pairs))
+
+    def cross_fit(budget: Budget) -> Examples:
+        budget = replace(budget, folds=math.ceil(budget.folds * min(room / 4, 1) ** 2))
+        return _cross_fit(graph, [features[index] for index in kept], work[kept].sum(), budget, rng)
+
+    if len(kept) > feature_count:
+        kept = kept[screen(cross_fit(SCREENING), sweep_work[kept], feature_count)]
     members = members or min(max(round(room), 1), 8)
-    network = train(examples, members, epochs, torch.Generator().manual_seed(seed))
-    return Learned(features, network, graph.usual_count)
+    network = train(cross_fit(TRAINING), members, epochs, torch.Generator().manual_seed(seed))
+    return Learned([features[index] for index in kept], network, graph.usual_count)
 
 
-def _cross_fit(graph: Graph, features: Sequence[Feature], budget: Budget, rng: np.random.Generator) -> Examples:
+def _cross_fit(
+    graph: Graph, features: Sequence[Feature], work: float, budget: Budget, rng: np.random.Generator
+) -> Examples:
     candidates = graph.task.candidates(graph.relation)
     sources = candidates.directed(graph.visible)[0]
     # A fold's expected sources with a hidden edge, and half as many again without.
     fold_sources = 1.5 * np.sum(1 - (1 - 1 / FOLDS) ** np.bincount(sources))
-    affordable = min(
-        budget.edges / (len(sources) / FOLDS),
-        budget.values / (fold_sources * candidates.shape[1] * (len(features) + 8)),
-    )
+    source_work = work + VALUE_WORK * candidates.shape[1] * (len(features) + 8)  # the sampling is worth 8
+    affordable = min(budget.edges / (len(sources) / FOLDS), budget.work / (fold_sources * source_work))
     count = min(max(round(affordable), 1), budget.folds)
     most_sources = max(round(fold_sources * affordable / count), 64)
     hidden = islice(folds(graph.visible.shape[1], rng), count)

@@ -66,15 +66,17 @@ class Dense:
 
     @property
     def cost(self) -> float:
-        return self.values.numel() / 8
+        return self.values.numel() / 16
+
+    @cached_property
+    def transposed(self) -> "Dense":
+        return Dense(self.values.T.contiguous())
 
     def times(self, state: Tensor, transposed: bool) -> Tensor:
-        if not transposed:
-            return self.values @ state
         reached = state.abs().sum(1).nonzero()[:, 0]
         if 2 * len(reached) < len(state):
-            return self.values[reached].T @ state[reached]
-        return self.values.T @ state
+            return (self if transposed else self.transposed).values[reached].T @ state[reached]
+        return (self.values.T if transposed else self.values) @ state
 
 
 Matrix = Sparse | Dense
@@ -93,6 +95,10 @@ class Products:
         """The same features, seen from the target's end."""
         chains = tuple(tuple((matrix, not flip) for matrix, flip in chain[::-1]) for chain in self.chains)
         return replace(self, chains=chains, shape=self.shape[::-1])
+
+    def work(self) -> np.ndarray:
+        """What each feature costs for one node, in stored entries."""
+        return np.array([sum(self.matrices[matrix].cost for matrix, _ in chain) for chain in self.chains])
 
     def rows(self, sources: Tensor) -> Iterator[tuple[slice, Tensor]]:
         """Chunks of `sources`, each with its values [features, targets, LANES], which the next overwrites."""

@@ -1,19 +1,19 @@
 """Choosing the features that are worth their time."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from hetlink.embed.ensemble.examples import Examples
 from hetlink.embed.ensemble.network import compress, gains_for
-from hetlink.embed.ensemble.products import Products
 
 PENALTY = 5.0
 ROUNDS = 6  # the regression is refitted this often
-OVERHEAD = 16  # what any feature costs for a pair, in stored entries of a sparse product
+DEAR = 5e9  # a feature that takes this many multiplications for all pairs must gain twice as much
 
 
-def screen(examples: Examples, products: Products, count: int) -> list[int]:
+def screen(examples: Examples, sweep_work: np.ndarray, count: int) -> list[int]:
     """Forward selection in a logistic regression, by the gain in likelihood for the cost."""
     offered = len(examples.values)
     always = examples.source_degrees[:2], examples.target_degrees[:2]
@@ -21,8 +21,7 @@ def screen(examples: Examples, products: Products, count: int) -> list[int]:
     inputs = torch.cat([compress(examples.values, gains_for(examples)), *always, examples.made_cold, ones])
     labels = examples.is_edge.float()
     offsets = (examples.weights * examples.list_weights).log()  # undoes the sampling
-    work = [sum(products.matrices[matrix].cost for matrix, _ in chain) for chain in products.chains]
-    costs = (OVERHEAD + torch.tensor(work) / max(products.shape)).sqrt()
+    costs = 1 + torch.from_numpy(sweep_work) / DEAR
     chosen = list(range(offered, len(inputs)))
     for round_ in range(1, ROUNDS + 1):
         chances = _regress(inputs[chosen], labels, offsets)
