@@ -140,7 +140,7 @@ def test_browser_signs_in_and_draws_predictions_in_their_style(trained, neo4j_se
     drawn(f'g.relationship path[fill="{PREDICTION_COLOUR}"]')
     drawn(f'g.node circle[fill="{USUAL_COLOURS["Disease"]}"]')
     best = trained.ensemble.predictions.iloc[0]
-    assert best["target_name"] in page.locator("svg g.node").all_text_contents()
+    assert best["target_name"] in map(str.strip, page.locator("svg g.node").all_text_contents())
 
     open_link("--query", "evidence", f"--param=source={best['source']}", f"--param=target={best['target']}")
     run()
@@ -149,3 +149,13 @@ def test_browser_signs_in_and_draws_predictions_in_their_style(trained, neo4j_se
     open_link("--query", f"RETURN {json.dumps(HOSTILE)} AS text")
     run()
     page.get_by_role("cell").filter(has_text="& # %41 $limit").wait_for()
+
+    pasted = invoke("query", "candidates", "--show").stdout
+    header = next(line for line in pasted.splitlines() if line.startswith("// :param"))
+    open_link("--query", header.removeprefix("// ").replace("epilepsy syndrome", best["target"]))
+    run()
+    page.get_by_text("Successfully set your parameters").wait_for()
+    page.locator("#monaco-main-editor").click()
+    page.keyboard.insert_text(pasted)
+    run()
+    page.get_by_role("cell").filter(has_text=best["source_name"]).first.wait_for()

@@ -25,7 +25,7 @@ CALL (graph, types) {
 WITH graph, chosen, p WHERE p.score >= $min_score
 WITH graph, chosen, p, substring(type(p), size('PREDICTED_')) AS relation
 WHERE [relation, p.run] IN chosen AND p.score > p.prior > 0
-WITH graph, relation, p, p.score / p.prior AS lift ORDER BY lift DESC LIMIT $limit
+WITH graph, relation, p, p.score / p.prior AS lift ORDER BY lift DESC LIMIT toInteger($limit)
 MATCH (run:Hetlink:Run {id: p.run})
 WITH graph, relation, run, p, lift, startNode(p) AS source, endNode(p) AS target
 RETURN source[graph.identifier_property] AS source, source[graph.name_property] AS source_name, relation,

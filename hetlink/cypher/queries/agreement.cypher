@@ -33,7 +33,7 @@ WITH graph, type(p) AS type, collect(p) AS votes, CASE WHEN NOT type(p) IN mutua
 WHERE size(votes) > 1
 WITH graph, substring(type, size('PREDICTED_')) AS relation, pair, [p IN votes | p.run] AS voters,
      reduce(sum = 0.0, p IN votes | sum + p.score) / size(votes) AS score
-WITH * ORDER BY size(voters) DESC, score DESC LIMIT $limit
+WITH * ORDER BY size(voters) DESC, score DESC LIMIT toInteger($limit)
 WITH graph, relation, score, pair[0] AS source, pair[1] AS target,
      COLLECT { MATCH (run:Hetlink:Run) WHERE run.id IN voters RETURN run ORDER BY run.method } AS runs
 RETURN source[graph.identifier_property] AS source, source[graph.name_property] AS source_name, relation,

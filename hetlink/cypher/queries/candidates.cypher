@@ -14,7 +14,7 @@ WITH graph, node, run, relation ORDER BY run.stale, run.method <> 'ensemble', ru
 WITH graph, node, relation, collect(run)[0] AS run
 CALL (node, relation, run) {
   MATCH (node)-[p]-() WHERE type(p) = 'PREDICTED_' + relation AND p.run = run.id
-  RETURN p ORDER BY p.score DESC, p.rank, p.reverse_rank LIMIT $limit
+  RETURN p ORDER BY p.score DESC, p.rank, p.reverse_rank LIMIT toInteger($limit)
 }
 WITH graph, relation, run, p, startNode(p) AS source, endNode(p) AS target
 RETURN source[graph.identifier_property] AS source, source[graph.name_property] AS source_name, relation,

@@ -73,9 +73,9 @@ CALL (graph, a, b, plans) {
   WITH plan, path, (degrees[0] * coalesce(degrees[1], 1)) ^ -0.4 AS weight ORDER BY weight DESC, path
 
   // The kinds take turns, so that one cannot fill the limit.
-  WITH plan, collect([path, weight])[..$limit] AS found
+  WITH plan, collect([path, weight])[..toInteger($limit)] AS found
   UNWIND range(0, size(found) - 1) AS turn
-  RETURN plan, turn, found[turn][0] AS path, found[turn][1] AS weight ORDER BY turn, plan LIMIT $limit
+  RETURN plan, turn, found[turn][0] AS path, found[turn][1] AS weight ORDER BY turn, plan LIMIT toInteger($limit)
 }
 WITH *, nodes(path) AS nodes
 RETURN path, weight, plans[plan].text AS evidence,

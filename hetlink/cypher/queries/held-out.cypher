@@ -3,7 +3,7 @@
 // :param {fold: "test", run: null, relation: null, seed: null, graph: null}
 MATCH (split:Hetlink:Split)
 WHERE coalesce(toLower(split.graph) = toLower($graph), true) AND coalesce(split.relation = $relation, true)
-  AND coalesce(toString(split.seed) = toString($seed), true)
+  AND ($seed IS NULL OR split.seed = toInteger($seed))
   AND ($run IS NULL OR EXISTS { (run:Hetlink:Run {id: $run}) WHERE split.id IN run.splits })
 // A split has one node for each relation and pair of kinds.
 WITH [split.graph, split.seed, split.fingerprint, split.validation_share, split.test_share, coalesce($run, split.relation)] AS draw,

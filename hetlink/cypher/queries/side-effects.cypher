@@ -12,7 +12,7 @@ CALL (graph, node, relation) {
   WHERE 'PREDICTED_' + relation IN run.predicted_types AND coalesce(run.method = toLower($method), true)
   WITH run ORDER BY run.stale, run.method <> 'ensemble', run.created DESC LIMIT 1
   MATCH (node)-[p]-(effect) WHERE type(p) = 'PREDICTED_' + relation AND p.run = run.id
-  RETURN effect, p, run ORDER BY p.score DESC, p.rank LIMIT $limit
+  RETURN effect, p, run ORDER BY p.score DESC, p.rank LIMIT toInteger($limit)
   UNION
   MATCH (node)-[known]-(effect)
   WHERE type(known) = relation AND coalesce(graph.label IN labels(effect), true)

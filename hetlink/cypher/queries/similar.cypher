@@ -13,10 +13,10 @@ WITH * WHERE toLower(toString($node)) IN
 CALL (graph, run, node) {
   MATCH (node)<-[:HETLINK_EMBEDS]-(own:Embedding {run: run.id})
   WITH own.vector AS vector, [kind IN labels(node) WHERE kind IN graph.kinds][0] AS kind
-  CALL db.index.vector.queryNodes(run.vector_index, 20 * $limit + 100, vector) YIELD node AS embedding
+  CALL db.index.vector.queryNodes(run.vector_index, 20 * toInteger($limit) + 100, vector) YIELD node AS embedding
   MATCH (embedding)-[:HETLINK_EMBEDS]->(other) WHERE other <> node AND kind IN labels(other)
   RETURN other, kind, 2 * vector.similarity.cosine(vector, embedding.vector) - 1 AS cosine
-  ORDER BY cosine DESC LIMIT $limit
+  ORDER BY cosine DESC LIMIT toInteger($limit)
 }
 RETURN node[graph.name_property] AS node_name, kind,
        other[graph.identifier_property] AS similar, other[graph.name_property] AS similar_name, cosine,
