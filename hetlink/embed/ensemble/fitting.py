@@ -17,6 +17,7 @@ from hetlink.embed.ensemble.scorer import EnsembleScorer
 from hetlink.embed.ensemble.screening import screen
 from hetlink.embed.task import Model, Task
 from hetlink.errors import InputError
+from hetlink.evaluate.scorer import Scorer
 from hetlink.progress import track
 from hetlink.schema import EdgeType
 
@@ -51,7 +52,8 @@ def fit(task: Task, *, seed: int, features: int = 0, members: int = 0, epochs: i
     for name, value in (("features", features), ("members", members)):
         if value < 0:
             raise InputError(f"{name} must be above 0, or 0 to suit the relation's size, not {value}.")
-    learned, scorers = {}, {}
+    learned = {}
+    scorers: dict[EdgeType, Scorer] = {}
     for relation, edges in task.train.items():
         graph = Graph(task, relation, edges.numpy(), usual_count=edges.shape[1] * (1 - 1 / FOLDS))
         if not graph.adjacency((relation, True)).nnz:
@@ -63,7 +65,7 @@ def fit(task: Task, *, seed: int, features: int = 0, members: int = 0, epochs: i
 
 def _refit(learned: Mapping[EdgeType, Learned], task: Task) -> Model:
     """The same networks over the features of a graph with more edges."""
-    scorers = {}
+    scorers: dict[EdgeType, Scorer] = {}
     for relation, kept in learned.items():
         graph = Graph(task, relation, task.train[relation].numpy(), kept.usual_count)
         scorers[relation] = EnsembleScorer.of(graph, kept.features, kept.network)
