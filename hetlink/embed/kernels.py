@@ -9,6 +9,7 @@ from torch import Tensor
 
 # Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
 VECTORISE = {"reassoc", "contract", "nsz"}
+TILE = 64
 
 
 def pair_sums(left: Tensor, right: Tensor, rows: Tensor, columns: Tensor, *, l1: bool = False) -> Tensor:
@@ -109,18 +110,27 @@ def _signed(value: float, sign: float) -> float:
     return value if sign > 0 else -value if sign < 0 else np.float32(0)
 
 
-def relu_block(left: Tensor, right: Tensor, weights: Tensor) -> Tensor:
-    """weights · relu(l + r) for every row l of `left` and r of `right`. Not differentiable."""
-    return torch.from_numpy(_relu_block(*arrays(left, right, weights)))
+def max_block(left: Tensor, right: Tensor, columns: Tensor, weights: Tensor) -> Tensor:
+    """weights · max(l, r) for every row l of `left` and r of `right[columns]`. Not differentiable."""
+    return torch.from_numpy(_max_block(*arrays(left, right, columns, weights)))
 
 
 @numba.njit(cache=True, parallel=True, fastmath=True)
-def _relu_block(left: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    sums = np.empty((len(left), len(right)), dtype=np.float32)
-    for column in numba.prange(len(right)):
-        for row in range(len(left)):
-            total = np.float32(0)
-            for i in range(len(weights)):
-                total += weights[i] * max(left[row, i] + right[column, i], np.float32(0))
-            sums[row, column] = total
-    return sums
+def _max_block(left: np.ndarray, right: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Four rows at a time against a tile of columns, since loading the vectors costs more than the arithmetic."""
+    sums = np.empty((len(left) + 3, len(columns)), dtype=np.float32)
+    last = len(left) - 1
+    for tile in numba.prange((len(columns) + TILE - 1) // TILE):
+        for row in range(0, len(left), 4):
+            a, b, c, d = left[row], left[min(row + 1, last)], left[min(row + 2, last)], left[min(row + 3, last)]
+            for column in range(tile * TILE, min((tile + 1) * TILE, len(columns))):
+                other = right[columns[column]]
+                sum_a = sum_b = sum_c = sum_d = np.float32(0)
+                for i in range(len(weights)):
+                    sum_a += weights[i] * max(a[i], other[i])
+                    sum_b += weights[i] * max(b[i], other[i])
+                    sum_c += weights[i] * max(c[i], other[i])
+                    sum_d += weights[i] * max(d[i], other[i])
+                sums[row, column], sums[row + 1, column] = sum_a, sum_b
+                sums[row + 2, column], sums[row + 3, column] = sum_c, sum_d
+    return sums[: len(left)]

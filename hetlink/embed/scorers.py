@@ -1,10 +1,11 @@
 """The scorers of embedding methods. They hold plain CPU tensors, so that a model is saved as data."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from torch import Tensor
 
-from hetlink.embed.kernels import relu_block
+from hetlink.embed.kernels import max_block
 from hetlink.embed.similarity import Similarity, all_pairs
 
 
@@ -32,8 +33,13 @@ class PairNetwork:
     output_bias: float
 
     def block(self, sources: Tensor, targets: Tensor) -> Tensor:
-        # The layer is linear in each end, so each node passes through it once.
+        left, right, target_terms = self._projections
+        return max_block(left[sources], right, targets, self.output_weight).add_(target_terms[targets])
+
+    @cached_property
+    def _projections(self) -> tuple[Tensor, Tensor, Tensor]:
+        """The layer is linear in each end, so each node passes through it once. Then relu(l + r) = max(l, -r) + r."""
         width = self.source_vectors.shape[1]
-        left = self.source_vectors[sources] @ self.hidden_weight[:, :width].T + self.hidden_bias
-        right = self.target_vectors[targets] @ self.hidden_weight[:, width:].T
-        return relu_block(left, right, self.output_weight) + self.output_bias
+        left = self.source_vectors @ self.hidden_weight[:, :width].T + self.hidden_bias
+        right = self.target_vectors @ self.hidden_weight[:, width:].T
+        return left, -right, right @ self.output_weight + self.output_bias
