@@ -11,6 +11,7 @@ from hetlink.evaluate.scorer import PairScores, Scorer, sweep
 
 SAMPLED_CELLS = 1 << 25  # a larger relation is calibrated on all candidates of a sample of its sources
 KEPT_PER_BLOCK = 20_000
+MOST_PIECES, EDGES_PER_PIECE = 5, 300
 
 
 class CandidateSample:
@@ -36,14 +37,15 @@ class CandidateSample:
 
 @dataclass(frozen=True)
 class Calibration:
-    """Platt scaling, which keeps the order of the scores."""
+    """Platt scaling that may bend at some scores. Every slope is positive, so it keeps the scores' order."""
 
-    slope: float = 1.0
+    knots: tuple[float, ...] = ()
+    slopes: tuple[float, ...] = (1.0,)
     intercept: float = 0.0
     threshold: float = 0.0  # the score that gave the best F1 on validation edges and as many negatives
 
     def log_odds(self, scores: np.ndarray) -> np.ndarray:
-        return self.slope * scores.astype(np.float64) + self.intercept
+        return _pieces(scores, self.knots) @ self.slopes + self.intercept
 
     def probability(self, scores: np.ndarray) -> np.ndarray:
         return expit(self.log_odds(scores))
@@ -63,22 +65,42 @@ def calibrate(
     true_scores, false_scores = (c.scores[~np.isnan(c.scores)].astype(np.float64) for c in (true, false))
     centre = np.average(sample.scores, weights=sample.weights)
     spread = np.sqrt(np.average((sample.scores - centre) ** 2, weights=sample.weights)) or 1.0
-    every, found = (sample.scores - centre) / spread, (true_scores - centre) / spread
-
-    def loss(parameters: np.ndarray) -> float:
-        slope, intercept = parameters
-        not_found = sample.weights @ np.log1p(-found_share * expit(slope * every + intercept))
-        found_odds = slope * found + intercept
-        gain = np.sum(log_expit(found_odds) - np.log1p(-found_share * expit(found_odds)))
-        return (slope**2 / 50 - not_found - gain) / max(len(found), 1)  # the prior keeps a perfect ranking finite
-
-    start = [0.5, np.log((len(found) + 1) / sample.weights.sum())]
-    slope, intercept = minimize(loss, start, bounds=[(1e-3, None), (None, None)]).x
+    pieces = min(MOST_PIECES, 1 + len(true_scores) // EDGES_PER_PIECE)
+    # The top of the list matters most, so each piece holds half of the edges that are left.
+    knots = tuple(np.quantile(true_scores, 1 - 0.5 ** np.arange(1, pieces)).tolist()) if pieces > 1 else ()
+    offsets = _pieces(np.array([centre]), knots)
+    every, found = ((_pieces(scores, knots) - offsets) / spread for scores in (sample.scores, true_scores))
+    slopes, intercept = _fit(every, sample.weights, found, found_share)
     return Calibration(
-        slope=float(slope / spread),
-        intercept=float(intercept - slope * centre / spread),
+        knots=knots,
+        slopes=tuple((slopes / spread).tolist()),
+        intercept=float(intercept - offsets[0] @ slopes / spread),
         threshold=_best_threshold(true_scores, false_scores),
     )
+
+
+def _pieces(scores: np.ndarray, knots: tuple[float, ...]) -> np.ndarray:
+    """[scores, pieces]: each score, held within each stretch between knots."""
+    return np.clip(scores.astype(np.float64)[:, None], (-np.inf, *knots), (*knots, np.inf))
+
+
+def _fit(every: np.ndarray, weights: np.ndarray, found: np.ndarray, found_share: float) -> tuple[np.ndarray, float]:
+    """The likeliest positive slopes and intercept. `every` stands for all candidates, the found ones included."""
+    rows = np.column_stack([np.concatenate([every, found]), np.ones(len(every) + len(found))])
+    not_found = np.concatenate([weights, -np.ones(len(found))])  # each row's count
+    is_found = np.arange(len(rows)) >= len(every)
+    prior = np.append(np.full(every.shape[1], 1 / 50), 0)  # keeps the slopes of a perfect ranking finite
+
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = rows @ parameters
+        missing = expit(odds)
+        likelihood = not_found @ np.log1p(-found_share * missing) + log_expit(odds[is_found]).sum()
+        rise = (is_found - not_found * found_share * missing / (1 - found_share * missing)) * (1 - missing)
+        return prior @ parameters**2 - likelihood, 2 * prior * parameters - rise @ rows
+
+    start = np.append(np.full(every.shape[1], 0.5), np.log((len(found) + 1) / weights.sum()))
+    fitted = minimize(loss, start, jac=True, bounds=[(0.01, None)] * every.shape[1] + [(None, None)]).x
+    return fitted[:-1], fitted[-1]
 
 
 def rebase(calibration: Calibration, scorer: Scorer, candidates: Candidates, missing_share: float) -> Calibration:
