@@ -114,13 +114,16 @@ def test_browser_signs_in_and_draws_predictions_in_their_style(trained, neo4j_se
     [setting] = trained.db.read("SHOW SETTINGS 'server.directories.neo4j_home' YIELD value")
     monkeypatch.setenv("HETLINK_HOME", str(Path(setting["value"]).parent))
     monkeypatch.delenv("NEO4J_URI")
+    page.add_init_script("localStorage.removeItem('neo4j.connections')")  # so that every link asks for the password
 
     def open_link(*options):
         result = invoke("browse", "--no-open", *options)
         assert neo4j_server.password not in result.output
         page.goto("about:blank")  # as a new tab does
         page.goto(result.stdout.strip())
-        return result
+        password_file = result.stderr.partition("password in ")[2].splitlines()[0]
+        page.get_by_test_id("password").fill(Path(password_file).read_text())
+        page.get_by_test_id("connect").click()
 
     def run():
         page.get_by_text("neo4j$").first.wait_for()  # the prompt names the database once Browser is connected
@@ -129,9 +132,7 @@ def test_browser_signs_in_and_draws_predictions_in_their_style(trained, neo4j_se
     def drawn(selector):
         page.locator(f"svg {selector}").first.wait_for(state="attached")
 
-    password_file = open_link("--style").stderr.partition("password in ")[2].splitlines()[0]
-    page.get_by_test_id("password").fill(Path(password_file).read_text())
-    page.get_by_test_id("connect").click()
+    open_link("--style")
     run()
     page.get_by_text("relationship.PREDICTED_treats {").wait_for()
 
