@@ -126,7 +126,7 @@ def test_browser_signs_in_and_draws_predictions_in_their_style(trained, neo4j_se
         page.get_by_test_id("connect").click()
 
     def run():
-        page.get_by_text("neo4j$").first.wait_for()  # the prompt names the database once Browser is connected
+        page.get_by_text("You are connected").first.wait_for()
         page.get_by_test_id("editor-Run").click()
 
     def drawn(selector):
