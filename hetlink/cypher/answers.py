@@ -42,7 +42,7 @@ class Entity(dict[str, Any]):
 def answer(db: Database, text: str, parameters: Row, *, write: bool = False) -> Table:
     try:
         if write:
-            with db._session(write=True) as session:  # a statement that commits as it goes needs its own transaction
+            with db.session(write=True) as session:  # a statement that commits as it goes needs its own transaction
                 return _table(session.run(text, parameters))
         with db.transaction(write=False) as transaction:
             return _table(transaction.result(text, parameters))

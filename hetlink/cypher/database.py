@@ -71,21 +71,21 @@ class Database:
         def attempt(transaction: neo4j.ManagedTransaction) -> list[Row]:
             return Transaction(transaction).run(statement, **parameters)
 
-        with self._session(write=True) as session:
+        with self.session(write=True) as session:
             return session.execute_write(attempt)
 
     def write_in_batches(self, statement: str, /, **parameters: Any) -> list[Row]:
         """Run a statement that commits as it goes: `CALL { } IN TRANSACTIONS`."""
-        with self._session(write=True) as session:
+        with self.session(write=True) as session:
             return [dict(record) for record in session.run(statement, parameters)]
 
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[Transaction]:
-        with self._session(write) as session, session.begin_transaction() as transaction:
+        with self.session(write) as session, session.begin_transaction() as transaction:
             yield Transaction(transaction)
 
     @contextmanager
-    def _session(self, write: bool) -> Iterator[neo4j.Session]:
+    def session(self, write: bool) -> Iterator[neo4j.Session]:
         with (
             self._explained(),
             self.driver.session(

@@ -12,6 +12,7 @@ from hetlink.embed.ensemble.examples import Examples
 
 WIDTH = 32  # hidden units of a member
 BATCH = 1024
+SHORTEST_EPOCH = 40  # steps. A small relation's batches are repeated, or the lasso would outrun the learning
 LEARNING_RATE, WEIGHT_DECAY = 0.01, 0.3
 SPARSITY = 12.0  # how hard all the weights of an input are drawn to zero together
 LISTWISE = 2.0  # the weight of the ranking loss beside the logistic loss
@@ -81,6 +82,7 @@ def train(examples: Examples, members: int, epochs: int, generator: torch.Genera
         fused=True,
     )
     batches = [(inputs[:, rows], rows, lists) for rows, lists in _batches(examples.lists, generator)]
+    batches *= math.ceil(SHORTEST_EPOCH / len(batches))
     order = torch.cat([torch.randperm(len(batches), generator=generator) for _ in range(epochs)]).tolist()
     for step, batch in enumerate(order):
         rate = LEARNING_RATE * min((step + 1) / 20, 1 - step / len(order))
