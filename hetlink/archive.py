@@ -85,7 +85,7 @@ def _encode(value: Any, tensors: dict[int, torch.Tensor]) -> Any:
     if isinstance(value, HeteroData):
         return {"graph": _encode(value.to_dict(), tensors)}
     name = type(value).__name__
-    if _classes().get(name) is not type(value):
+    if not dataclasses.is_dataclass(value) or _classes().get(name) is not type(value):
         raise UnsavableError(f"A {name} cannot be saved. Build the scorer from hetlink.embed.scorers instead.")
     return {
         "class": name,

@@ -47,7 +47,7 @@ def print_metrics(method: str, metrics: Mapping[str, Any], baseline: Mapping[str
 
 
 def _flattened(metrics: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in metrics.items():
         if isinstance(value, dict):
             flat |= _flattened(value, f"{prefix}{name} ")

@@ -88,7 +88,7 @@ def classify(
     top_k: opt.Top = str(TOP_K),
     write: opt.Write = True,
     keep: opt.Keep = False,
-    plot: Annotated[Path | None, Option(help="Draw the confusion matrix to this image file.")] = None,
+    plot: Annotated[Path | None, Option(help="The confusion matrix's image file, if not in hetlink's home.")] = None,
     hyperparameters: opt.Hyperparameters = None,
     as_json: opt.Json = False,
 ) -> None:

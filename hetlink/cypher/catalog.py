@@ -73,4 +73,5 @@ def check_format(properties: Row) -> None:
 def _parse(properties: Row) -> GraphRecord:
     check_format(properties)
     fields = {key: value for key, value in properties.items() if key in GraphRecord.__dataclass_fields__}
-    return GraphRecord(**fields | {"relations": [Relation(**r) for r in json.loads(properties["relations"])]})
+    fields["relations"] = [Relation(**relation) for relation in json.loads(fields["relations"])]
+    return GraphRecord(**fields)

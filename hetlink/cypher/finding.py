@@ -36,6 +36,8 @@ def _matching(db: Database, graph: GraphRecord, kinds: Sequence[str], text: str)
     names = {"name": graph.name_property, "identifier": graph.identifier_property}
     # A scan for each kind: the planner would otherwise read all of the graph's nodes.
     scans = [statement("find_nodes", graph=graph.label or kind, kind=kind, **names) for kind in kinds]
-    rows = db.read("UNION\n".join(scans), text=text.strip(), kinds=graph.kinds) if scans else []
+    rows = (
+        db.read("UNION\n".join(scans), text=text.strip(), kinds=graph.kinds, attached=graph.attached) if scans else []
+    )
     exact = [row for row in rows if row["identifier"] == text]
     return [Found(graph.name, **row) for row in exact or rows]

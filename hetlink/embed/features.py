@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
@@ -41,7 +41,7 @@ class PairClassifier:
     hidden_bias: Tensor
     output_weight: Tensor  # [classes, hidden]
     output_bias: Tensor
-    rounds: int = 0  # that it was trained for
+    rounds: int = field(default=0, kw_only=True)  # that it was trained for
 
     def logits(self, pairs: Tensor, dropout_mask: Tensor | None = None) -> Tensor:
         ends = [self.source_vectors.index_select(0, pairs[0]), self.target_vectors.index_select(0, pairs[1])]

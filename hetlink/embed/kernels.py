@@ -106,7 +106,7 @@ def _l1_gradient(left: np.ndarray, right: np.ndarray, slopes: np.ndarray) -> np.
 
 
 @numba.njit(cache=True, inline="always")
-def _signed(value: float, sign: float) -> float:
+def _signed(value: float, sign: float) -> float | np.float32:
     return value if sign > 0 else -value if sign < 0 else np.float32(0)
 
 

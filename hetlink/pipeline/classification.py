@@ -18,6 +18,7 @@ from hetlink.evaluate.metrics import Metrics
 from hetlink.pipeline import limits, options, writing
 from hetlink.pipeline.folds import Folds, Split, among
 from hetlink.pipeline.graphs import whole_graph
+from hetlink.pipeline.history import plot_path
 from hetlink.pipeline.predictor import Predictions
 from hetlink.pipeline.splitting import Splitter
 from hetlink.pipeline.training import Trained
@@ -65,8 +66,9 @@ def classify(
     answers = [name for name, *counts in zip(metrics["classes"], *metrics["confusion"], strict=True) if any(counts)]
     if len(answers) == 1:
         raise TrainingError(f"The run failed: {method} answered {answers[0]!r} for every test pair.")
-    if plot:
-        draw_confusion(metrics, method, Path(plot))
+    if plot or write:
+        draw_confusion(metrics, method, path := Path(plot or plot_path(run)))
+        notice(f"The confusion matrix is in {path}")
     if not write:
         return RunResult(run, metrics, baseline, watch.seconds)
 

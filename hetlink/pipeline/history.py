@@ -47,11 +47,16 @@ def delete_runs(db: Database, *ids: str) -> None:
 
 def remove_run(db: Database, run: Row) -> None:
     stored_runs.delete_run(db, run)
-    model_path(run["id"]).unlink(missing_ok=True)
+    for path in (model_path(run["id"]), plot_path(run["id"])):
+        path.unlink(missing_ok=True)
 
 
 def model_path(run: str) -> Path:
     return folders.home() / "models" / f"{Path(run).name}.safetensors"
+
+
+def plot_path(run: str) -> Path:
+    return folders.home() / "plots" / f"{Path(run).name}.png"
 
 
 def _find(db: Database, id_: str) -> Row:

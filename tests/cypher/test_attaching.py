@@ -38,11 +38,9 @@ def test_an_attached_graph_is_predicted_and_left_as_it_was(theirs):
 
 @pytest.mark.parametrize("relation", ["treats", "interacts"])
 def test_an_attached_graph_splits_as_the_same_graph_from_files_does(theirs, tmp_path, relation):
+    load_edges(theirs, tmp_path, "files", planted_edges(), symmetric=["interacts"])  # with the same labels and types
     hetlink.attach(theirs, "lab", **GRAPH, identifier="code", name="title")
-    attached = hetlink.split(theirs, "lab", relation)
-    hetlink.drop(theirs, "lab")
-    load_edges(theirs, tmp_path, "files", planted_edges(), symmetric=["interacts"])
-    loaded = hetlink.split(theirs, "files", relation)
+    attached, loaded = (hetlink.split(theirs, graph, relation) for graph in ("lab", "files"))
     assert attached.to_frame().equals(loaded.to_frame())
     assert attached.origin.fingerprint == loaded.origin.fingerprint
 

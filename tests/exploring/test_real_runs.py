@@ -3,10 +3,12 @@
 import json
 import sys
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
+from playwright.sync_api import TimeoutError as BrowserTimeout
 
 import hetlink
 from hetlink.browser.style import PREDICTION_COLOUR, USUAL_COLOURS, style_sheet
@@ -119,14 +121,20 @@ def test_browser_signs_in_and_draws_predictions_in_their_style(trained, neo4j_se
     def open_link(*options):
         result = invoke("browse", "--no-open", *options)
         assert neo4j_server.password not in result.output
-        page.goto("about:blank")  # as a new tab does
-        page.goto(result.stdout.strip())
         password_file = result.stderr.partition("password in ")[2].splitlines()[0]
-        page.get_by_test_id("password").fill(Path(password_file).read_text())
-        page.get_by_test_id("connect").click()
+        # A script signs in faster than Browser finishes starting, and that sign-in can be lost.
+        for pause in (500, 3000, 6000, 12000):
+            page.goto("about:blank")  # as a new tab does
+            page.goto(result.stdout.strip())
+            page.get_by_test_id("password").wait_for()
+            page.wait_for_timeout(pause)
+            page.get_by_test_id("password").fill(Path(password_file).read_text())
+            page.get_by_test_id("connect").click()
+            with suppress(BrowserTimeout):
+                return page.get_by_text("You are connected").first.wait_for(timeout=10_000)
+        return pytest.fail("Browser did not sign in.")
 
     def run():
-        page.get_by_text("You are connected").first.wait_for()
         page.get_by_test_id("editor-Run").click()
 
     def drawn(selector):

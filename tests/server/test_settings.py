@@ -49,9 +49,7 @@ def test_a_bad_heap_is_refused(monkeypatch, setting):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for Java is a shell script")
-@pytest.mark.parametrize(
-    ("version", "used"), [("17.0.15", True), ("21", True), ("1.8.0_17", False), ("25.0.1", False)]
-)
+@pytest.mark.parametrize(("version", "used"), [("17.0.15", True), ("21", True), ("1.8.0_17", False), ("25.0.1", False)])
 def test_the_machines_java_is_used_only_if_neo4j_runs_on_it(monkeypatch, tmp_path, version, used):
     own = tmp_path / "java"
     own.write_text(f"#!/bin/sh\necho 'openjdk version \"{version}\"' >&2\n")
