@@ -118,53 +118,50 @@ def test_browser_signs_in_and_draws_predictions_in_their_style(trained, neo4j_se
     monkeypatch.delenv("NEO4J_URI")
     page.add_init_script("localStorage.removeItem('neo4j.connections')")  # so that every link asks for the password
 
-    def open_link(*options):
-        result = invoke("browse", "--no-open", *options)
-        assert neo4j_server.password not in result.output
-        password_file = result.stderr.partition("password in ")[2].splitlines()[0]
-        # A script signs in faster than Browser finishes starting, and that sign-in can be lost.
-        for pause in (500, 3000, 6000, 12000):
-            page.goto("about:blank")  # as a new tab does
-            page.goto(result.stdout.strip())
-            page.get_by_test_id("password").wait_for()
-            page.wait_for_timeout(pause)
-            page.get_by_test_id("password").fill(Path(password_file).read_text())
-            page.get_by_test_id("connect").click()
-            with suppress(BrowserTimeout):
-                return page.get_by_text("You are connected").first.wait_for(timeout=10_000)
-        return pytest.fail("Browser did not sign in.")
+    page.set_default_timeout(15_000)
 
     def run():
         page.get_by_test_id("editor-Run").click()
 
-    def drawn(selector):
-        page.locator(f"svg {selector}").first.wait_for(state="attached")
+    def run_link(shown, *options):
+        """Sign in at the link of `hetlink browse`, run what it has ready, and wait until `shown` is on the page."""
+        result = invoke("browse", "--no-open", *options)
+        assert neo4j_server.password not in result.output
+        password_file = result.stderr.partition("password in ")[2].splitlines()[0]
+        # A script can outrun Browser's start and lose a click, so a failed try is repeated at a slower pace.
+        for pause in (1000, 3000, 6000, 10_000):
+            with suppress(BrowserTimeout):
+                page.goto("about:blank")  # as a new tab does
+                page.goto(result.stdout.strip())
+                page.get_by_test_id("password").wait_for()
+                page.wait_for_timeout(pause)
+                page.get_by_test_id("password").fill(Path(password_file).read_text())
+                page.get_by_test_id("connect").click()
+                page.get_by_text("You are connected").first.wait_for()
+                page.wait_for_timeout(pause)
+                run()
+                return shown.first.wait_for(state="attached")
+        return pytest.fail(f"Browser never showed {shown}. It shows: {page.inner_text('body')}")
 
-    open_link("--style")
-    run()
-    page.get_by_text("relationship.PREDICTED_treats {").wait_for()
+    run_link(page.get_by_text("relationship.PREDICTED_treats {"), "--style")
+    page.wait_for_timeout(1000)  # for Browser to store the style
 
-    open_link()
-    run()
-    drawn(f'g.relationship path[fill="{PREDICTION_COLOUR}"]')
-    drawn(f'g.node circle[fill="{USUAL_COLOURS["Disease"]}"]')
+    run_link(page.locator(f'svg g.relationship path[fill="{PREDICTION_COLOUR}"]'))
+    assert page.locator(f'svg g.node circle[fill="{USUAL_COLOURS["Disease"]}"]').count()
     best = trained.ensemble.predictions.iloc[0]
     assert best["target_name"] in map(str.strip, page.locator("svg g.node").all_text_contents())
 
-    open_link("--query", "evidence", f"--param=source={best['source']}", f"--param=target={best['target']}")
-    run()
-    drawn('g.relationship path[fill="#A5ABB6"]')
-
-    open_link("--query", f"RETURN {json.dumps(HOSTILE)} AS text")
-    run()
-    page.get_by_role("cell").filter(has_text="& # %41 $limit").wait_for()
+    pair = f"--param=source={best['source']}", f"--param=target={best['target']}"
+    run_link(page.locator('svg g.relationship path[fill="#A5ABB6"]'), "--query", "evidence", *pair)
+    run_link(
+        page.get_by_role("cell").filter(has_text="& # %41 $limit"), "--query", f"RETURN {json.dumps(HOSTILE)} AS text"
+    )
 
     pasted = invoke("query", "candidates", "--show").stdout
     header = next(line for line in pasted.splitlines() if line.startswith("// :param"))
-    open_link("--query", header.removeprefix("// ").replace("epilepsy syndrome", best["target"]))
-    run()
-    page.get_by_text("Successfully set your parameters").wait_for()
+    parameters = header.removeprefix("// ").replace("epilepsy syndrome", best["target"])
+    run_link(page.get_by_text("Successfully set your parameters"), "--query", parameters)
     page.locator("#monaco-main-editor").click()
     page.keyboard.insert_text(pasted)
     run()
-    page.get_by_role("cell").filter(has_text=best["source_name"]).first.wait_for()
+    page.get_by_role("cell").filter(has_text=best["source_name"]).first.wait_for(timeout=60_000)

@@ -104,7 +104,7 @@ def test_the_examples_are_sound(tmp_path):
     [documented] = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/benchmark.md").read_text("utf-8"), re.DOTALL)
     for path, steps in [
         (ROOT / "examples/repurposing.toml", {"load": 1, "run": 5}),
-        (ROOT / "examples/alshahrani-2021.toml", {"benchmark": 3, "cluster": 1}),
+        (ROOT / "examples/alshahrani-2021.toml", {"benchmark": 4, "cluster": 1}),
         (plan(tmp_path, documented), {"load": 1, "run": 4, "benchmark": 1}),
     ]:
         assert Counter(step.name for step in read_plan(path)) == steps
