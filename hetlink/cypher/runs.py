@@ -11,6 +11,7 @@ from hetlink.errors import ServerError, ServerMemoryError
 from hetlink.progress import notice
 
 ONE_TRANSACTION_LIMIT = 1_500_000  # predictions written and deleted
+HEAP_PER_PREDICTION = 3500  # bytes that a transaction holds for each
 
 
 def read_runs(db: Database, graph: str | None = None) -> list[Row]:
@@ -39,7 +40,7 @@ def write_run(db: Database, run: Row, write_output: Callable[[Execute], None], *
         write_output(execute)
         execute(statement("finish_run"), id=run["id"], replaced=[old["id"] for old in replaced])
 
-    if run["predictions"] + sum(old["predictions"] for old in replaced) <= ONE_TRANSACTION_LIMIT:
+    if run["predictions"] + sum(old["predictions"] for old in replaced) <= _transaction_capacity(db):
         with suppress(ServerMemoryError):
             with db.transaction() as transaction:
                 write(transaction.run)
@@ -77,6 +78,13 @@ def delete_run(db: Database, run: Row) -> None:
 def mark_stale(db: Database, graph: str) -> None:
     if count := db.write(statement("mark_stale"), graph=graph)[0]["runs"]:
         notice(f"The {count} earlier runs of {graph} are kept with their predictions, and marked as stale.")
+
+
+def _transaction_capacity(db: Database) -> int:
+    """A server that runs out of heap can collect garbage for minutes before it refuses, so ask first."""
+    with suppress(ServerError):  # an account may not be allowed to ask
+        return min(ONE_TRANSACTION_LIMIT, db.read(statement("heap"))[0]["bytes"] // HEAP_PER_PREDICTION)
+    return ONE_TRANSACTION_LIMIT
 
 
 def _clear_run(execute: Execute, run: Row) -> None:

@@ -13,6 +13,7 @@ from playwright.sync_api import TimeoutError as BrowserTimeout
 import hetlink
 from hetlink.browser.style import PREDICTION_COLOUR, USUAL_COLOURS, style_sheet
 from hetlink.errors import InputError
+from hetlink.pipeline.browsing import ready_query
 from tests.exploring.clinic import HOSTILE
 from tests.planted import planted_edges
 
@@ -123,6 +124,13 @@ def test_browser_signs_in_and_draws_predictions_in_their_style(trained, neo4j_se
     def run():
         page.get_by_test_id("editor-Run").click()
 
+    def paste(text, shown):
+        page.locator("#monaco-main-editor").click()
+        page.keyboard.insert_text(text)
+        page.wait_for_timeout(1000)
+        run()
+        shown.first.wait_for(state="attached", timeout=60_000)
+
     def run_link(shown, *options):
         """Sign in at the link of `hetlink browse`, run what it has ready, and wait until `shown` is on the page."""
         result = invoke("browse", "--no-open", *options)
@@ -144,10 +152,12 @@ def test_browser_signs_in_and_draws_predictions_in_their_style(trained, neo4j_se
         return pytest.fail(f"Browser never showed {shown}. It shows: {page.inner_text('body')}")
 
     run_link(page.get_by_text("relationship.PREDICTED_treats {"), "--style")
-    page.wait_for_timeout(1000)  # for Browser to store the style
-
-    run_link(page.locator(f'svg g.relationship path[fill="{PREDICTION_COLOUR}"]'))
+    # In the same tab, since Browser stores a style only some time after it applies it.
+    paste(ready_query(trained.db, None, {}), page.locator(f'svg g.relationship path[fill="{PREDICTION_COLOUR}"]'))
     assert page.locator(f'svg g.node circle[fill="{USUAL_COLOURS["Disease"]}"]').count()
+
+    run_link(page.locator("svg g.relationship"))
+    assert "PREDICTED_treats" in page.inner_text("body")
     best = trained.ensemble.predictions.iloc[0]
     assert best["target_name"] in map(str.strip, page.locator("svg g.node").all_text_contents())
 
@@ -161,7 +171,4 @@ def test_browser_signs_in_and_draws_predictions_in_their_style(trained, neo4j_se
     header = next(line for line in pasted.splitlines() if line.startswith("// :param"))
     parameters = header.removeprefix("// ").replace("epilepsy syndrome", best["target"])
     run_link(page.get_by_text("Successfully set your parameters"), "--query", parameters)
-    page.locator("#monaco-main-editor").click()
-    page.keyboard.insert_text(pasted)
-    run()
-    page.get_by_role("cell").filter(has_text=best["source_name"]).first.wait_for(timeout=60_000)
+    paste(pasted, page.get_by_role("cell").filter(has_text=best["source_name"]))
