@@ -21,8 +21,8 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 
 
 class Results:
-    def __init__(self, path: Path, budget: float) -> None:
-        self.path, self.folder, self.budget = path, path.parent, budget
+    def __init__(self, path: Path) -> None:
+        self.path, self.folder = path, path.parent
         self.folder.mkdir(parents=True, exist_ok=True)
         self.rows: dict[str, Row] = json.loads(path.read_text()) if path.exists() else {}
 
