@@ -1,6 +1,6 @@
 """What a method is given and what it gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import torch
@@ -46,7 +46,7 @@ class Task:
 class Model:
     """A trained method."""
 
-    scorers: dict[EdgeType, Scorer]  # one for each relation to predict that the method can score by itself
+    scorers: Mapping[EdgeType, Scorer]  # one for each relation to predict that the method can score by itself
     embeddings: dict[str, Tensor] = field(default_factory=dict)  # by kind, on the CPU
     # Fits a task that has more training edges and no validation edges, keeping what validation chose.
     refit: Callable[[Task], "Model"] | None = None

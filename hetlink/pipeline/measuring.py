@@ -56,10 +56,11 @@ def failure(error: Exception) -> Record:
 def _figures(trained: Trained, cells: list[Cell]) -> list[dict[str, Metrics]]:
     """For each cell, the metrics of each held-out relation and, if there are several, of all pooled."""
     split, heads = trained.split, cells[0].heads
-    task = split.task()
-    scorers = {r: oriented(trained.model.scorers[r], split.graph[r].symmetric) for r in split.edges}
-    validation = {r: validation_mrr(replace(task, validation={r: task.validation[r]}), scorers) for r in split.edges}
-    outcomes = {r: trained.outcomes(r, [cell.candidates for cell in cells], heads=heads) for r in split.edges}
+    task, validation, outcomes = split.task(), {}, {}
+    for r in split.edges:  # one at a time, since a model may hold only the scorer last asked for
+        scorer = oriented(trained.model.scorers[r], split.graph[r].symmetric)
+        validation[r] = validation_mrr(replace(task, validation={r: task.validation[r]}), {r: scorer})
+        outcomes[r] = trained.outcomes(r, [cell.candidates for cell in cells], heads=heads)
 
     def metrics(relations: list[EdgeType], index: int) -> Metrics:
         chosen = {r: outcomes[r][index] for r in relations}

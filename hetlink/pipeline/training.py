@@ -58,6 +58,7 @@ class Trained:
     mode: str
     hyperparameters: dict[str, Any]
     model: Model
+    _calibrations: dict[EdgeType, Calibration] = field(default_factory=dict, repr=False)
     _evaluations: dict[str, Evaluation] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -120,20 +121,17 @@ class Trained:
         cheap = self.method in registry.METHODS and registry.METHODS[self.method].cheap_refit
         return self._refitted(2) if cheap else self.model
 
-    @cached_property
-    def _calibrations(self) -> dict[EdgeType, Calibration]:
+    def _calibration(self, relation: EdgeType) -> Calibration:
         split = self.split
-        found_share = split.validation_share / (split.validation_share + split.test_share)
-        return {
-            relation: calibrate(
+        if relation not in self._calibrations:
+            self._calibrations[relation] = calibrate(
                 self._oriented(self.model.scorers[relation], relation),
                 split.candidates(relation, 1),
-                edges.validation.numpy(),
+                split.edges[relation].validation.numpy(),
                 split.negatives[relation].validation.numpy(),
-                found_share,
+                found_share=split.validation_share / (split.validation_share + split.test_share),
             )
-            for relation, edges in split.edges.items()
-        }
+        return self._calibrations[relation]
 
     def _refitted(self, folds: int) -> Model:
         return self.model.refit(self.split.task(folds)) if self.model.refit else self.model
@@ -141,7 +139,7 @@ class Trained:
     def _rebased(self, model: Model, relation: EdgeType, folds: int) -> CalibratedScorer:
         scorer, candidates = model.scorers[relation], self.split.candidates(relation, folds)
         calibration = rebase(
-            self._calibrations[relation], self._oriented(scorer, relation), candidates, self.split.test_share
+            self._calibration(relation), self._oriented(scorer, relation), candidates, self.split.test_share
         )
         return CalibratedScorer(scorer, calibration)
 

@@ -1,7 +1,7 @@
 """Fitting the ensemble, with an effort that shrinks as a relation's pairs grow in number."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -53,23 +53,45 @@ def fit(task: Task, *, seed: int, features: int = 0, members: int = 0, epochs: i
         if value < 0:
             raise InputError(f"{name} must be above 0, or 0 to suit the relation's size, not {value}.")
     learned = {}
-    scorers: dict[EdgeType, Scorer] = {}
     for relation, edges in task.train.items():
         graph = Graph(task, relation, edges.numpy(), usual_count=edges.shape[1] * (1 - 1 / FOLDS))
         if not graph.adjacency((relation, True)).nnz:
             raise InputError(f"{relation[1]} has no training edge between two different nodes to learn from.")
-        learned[relation] = kept = _learn(graph, seed, features, members, epochs)
-        scorers[relation] = EnsembleScorer.of(graph, kept.features, kept.network)
+        learned[relation] = _learn(graph, seed, features, members, epochs)
+    scorers = _Scorers(learned, task)
+    if learned:
+        scorers.build(graph)  # while its matrices are at hand
     return Model(scorers, refit=partial(_refit, learned))
 
 
 def _refit(learned: Mapping[EdgeType, Learned], task: Task) -> Model:
     """The same networks over the features of a graph with more edges."""
-    scorers: dict[EdgeType, Scorer] = {}
-    for relation, kept in learned.items():
-        graph = Graph(task, relation, task.train[relation].numpy(), kept.usual_count)
-        scorers[relation] = EnsembleScorer.of(graph, kept.features, kept.network)
-    return Model(scorers, refit=partial(_refit, learned))
+    return Model(_Scorers(learned, task), refit=partial(_refit, learned))
+
+
+class _Scorers(Mapping[EdgeType, Scorer]):
+    """Each is built when it is asked for, and only the latest is kept: its matrices take up to half a gigabyte."""
+
+    def __init__(self, learned: Mapping[EdgeType, Learned], task: Task) -> None:
+        self._learned, self._task = learned, task
+        self._latest: dict[EdgeType, Scorer] = {}
+
+    def build(self, graph: Graph) -> None:
+        kept = self._learned[graph.relation]
+        self._latest.clear()
+        self._latest[graph.relation] = EnsembleScorer.of(graph, kept.features, kept.network)
+
+    def __getitem__(self, relation: EdgeType) -> Scorer:
+        if relation not in self._latest:
+            usual_count = self._learned[relation].usual_count
+            self.build(Graph(self._task, relation, self._task.train[relation].numpy(), usual_count))
+        return self._latest[relation]
+
+    def __iter__(self) -> Iterator[EdgeType]:
+        return iter(self._learned)
+
+    def __len__(self) -> int:
+        return len(self._learned)
 
 
 def _learn(graph: Graph, seed: int, feature_count: int, members: int, epochs: int) -> Learned:
