@@ -25,6 +25,7 @@ DROPOUT = 0.5
 LEARNING_RATE = 2e-3
 LARGEST_BATCH = 1024
 PAIRS_PER_ROUND = 1 << 17  # a round is one pass over the pairs, or this many of them
+FEWEST_ROUNDS = 20  # easy negatives are told apart well before the top of a ranking is right
 MOST_ROUNDS = 100
 PATIENCE = 10
 PAIRS_TO_SEE = 2_500_000  # training ends here, or after three passes if that is later
@@ -144,6 +145,8 @@ def train_pair_classifier(
             check_finite(cross_entropy(logits.float(), labels[batch])).backward()
             optimiser.step()
         average.update()
+        if done < min(FEWEST_ROUNDS, rounds):
+            continue
         trained = PairClassifier(*vectors, *average.values.values(), rounds=done)
         quality = _precision(trained, validation_pairs, validation_labels) if len(validation_labels) else done
         if stopping.should_stop(done, quality, trained):
