@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,11 @@ from sklearn.metrics import f1_score
 from torch import Tensor
 from torch.nn.functional import cross_entropy, linear, pad
 
-from hetlink.embed import sage
 from hetlink.embed.corruption import Negatives
 from hetlink.embed.descent import STEPS_PER_EPOCH
 from hetlink.embed.features import train_pair_classifier
 from hetlink.embed.finetuning import FineTuning, SageSettings
+from hetlink.embed.presets import Preset
 from hetlink.embed.registry import check_combination, find_method
 from hetlink.embed.stopping import EarlyStopping
 from hetlink.embed.task import Edges, Model, Task, training_device
@@ -53,10 +53,11 @@ class Classifier:
 def fit_classifier(task: Task, method: str, *, seed: int, **hyperparameters: Any) -> Classifier:
     """`task` is in the free setting, so its graph holds no labelled pair."""
     found = find_method(method)
-    if found.function() in (sage.fit, sage.fit_pretrained):
-        return _fine_tune(task, SageSettings(seed, **(found.defaults() | hyperparameters)))
+    fit = found.function()
+    if isinstance(fit, Preset) and isinstance(fit.defaults, SageSettings):
+        return _fine_tune(task, replace(fit.defaults, seed=seed, **hyperparameters))
     check_combination(method, "free", "features" if found.embeds else "end-to-end")
-    model = found.function()(task, seed=seed, **hyperparameters)
+    model = fit(task, seed=seed, **hyperparameters)
     return _from_embeddings(task, model, seed) if found.embeds else _from_scores(task, model)
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from copy import deepcopy
+from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 
 from hetlink.embed.encoder import Encoder, Vectors
 from hetlink.embed.messages import Routes
+from hetlink.embed.presets import BaseSettings
 from hetlink.embed.stopping import check_finite
 from hetlink.embed.task import training_device
 from hetlink.errors import InputError
@@ -24,16 +26,31 @@ WEIGHT_DECAY = 0.3
 AVERAGED_STEPS = 10
 
 
+@dataclass(frozen=True)
+class NetworkSettings(BaseSettings):
+    width: int = 64
+    epochs: int = 20
+    learning_rate: float = 0.02
+    batch_size: int = 8192
+    layers: int = 1
+    dropout: float = 0.7
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.dropout < 1:
+            raise InputError(f"dropout must be at least 0 and below 1, not {self.dropout}.")
+
+
 class Rates(NamedTuple):
     """Learning rates."""
 
     nodes: float
     convolutions: float
     decoders: float
+    warm_up: int = 1  # steps over which the rate of the nodes rises
 
     @classmethod
-    def from_scratch(cls, learning_rate: float) -> "Rates":
-        return cls(learning_rate, learning_rate / 3, learning_rate / 3)
+    def from_scratch(cls, learning_rate: float, warm_up: int = 1) -> "Rates":
+        return cls(learning_rate, learning_rate / 3, learning_rate / 3, warm_up)
 
 
 def draw_batch(edge_count: int, batch_size: int, rng: np.random.Generator) -> Tensor:
@@ -52,11 +69,6 @@ def dropout_scales(shape: Sequence[int], dropout: float, rng: np.random.Generato
     return kept.to(training_device()) / (1 - dropout)
 
 
-def check_dropout(dropout: float) -> None:
-    if not 0 <= dropout < 1:
-        raise InputError(f"dropout must be at least 0 and below 1, not {dropout}.")
-
-
 class Descent(Generic[Decoders]):
     """Trains an encoder and its decoders. The result is a running average of their weights."""
 
@@ -69,12 +81,12 @@ class Descent(Generic[Decoders]):
         dropout: float,
         rng: np.random.Generator,
     ) -> None:
-        self.routes, self._dropout, self._rng = routes, dropout, rng
+        self.routes, self._rates, self._dropout, self._rng = routes, rates, dropout, rng
         self.encoder, self.decoders = encoder.to(training_device()), decoders.to(training_device())
         self.mean_encoder = deepcopy(encoder).requires_grad_(False)
         self.mean_decoders = deepcopy(decoders).requires_grad_(False)
         parts = [[*encoder.tables], [*encoder.degree_weights, *encoder.layers.parameters()], [*decoders.parameters()]]
-        groups = [{"params": part, "lr": rate} for part, rate in zip(parts, rates, strict=True)]
+        groups = [{"params": part, "lr": rate} for part, rate in zip(parts, rates[:3], strict=True)]
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=WEIGHT_DECAY, fused=True)
         self._steps = 0
 
@@ -94,8 +106,9 @@ class Descent(Generic[Decoders]):
             return
         self._optimiser.zero_grad()
         check_finite(torch.stack(list(losses)).sum()).backward()
-        self._optimiser.step()
         self._steps += 1
+        self._optimiser.param_groups[0]["lr"] = self._rates.nodes * min(1, self._steps / self._rates.warm_up) ** 2
+        self._optimiser.step()
         for means, module in ((self.mean_encoder, self.encoder), (self.mean_decoders, self.decoders)):
             for mean, weights in zip(means.parameters(), module.parameters(), strict=True):
                 if weights.grad is not None:

@@ -49,14 +49,16 @@ class Convolution(nn.Module):
 class Encoder(nn.Module):
     """A node starts from its learned vector and, since a mean forgets them, its degrees on each route."""
 
-    def __init__(self, graph: Routes, width: int, layers: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self, graph: Routes, width: int, layers: int, rng: np.random.Generator, table_norm: float = INITIAL_NORM
+    ) -> None:
         super().__init__()
         if layers < 1:
             raise InputError(f"layers must be above 0, not {layers}.")
         routes = graph.without({})
         self.kinds = list(graph.sizes)
         self._ends = [(route.sender, route.receiver) for route in routes]
-        self.tables = matrices([(size, width) for size in graph.sizes.values()], INITIAL_NORM, rng)
+        self.tables = matrices([(size, width) for size in graph.sizes.values()], table_norm, rng)
         arriving = [sum(route.receiver == kind for route in routes) for kind in self.kinds]
         self.degree_weights = matrices([(count, width) for count in arriving], INITIAL_NORM, rng)
         self.layers = nn.ModuleList(Convolution(self.kinds, len(routes), width, rng) for _ in range(layers))

@@ -8,7 +8,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from hetlink.embed.decoder import Decoder, DecoderScorer
-from hetlink.embed.descent import Descent, Rates, check_dropout, draw_half, dropout_scales
+from hetlink.embed.descent import Descent, NetworkSettings, Rates, draw_half, dropout_scales
 from hetlink.embed.encoder import Encoder, Vectors
 from hetlink.embed.encoder_cache import Weights
 from hetlink.embed.messages import Routes
@@ -23,22 +23,20 @@ OUTPUT_DROPOUT = 0.2
 
 
 @dataclass(frozen=True)
-class SageSettings:
-    seed: int
-    width: int
-    epochs: int
-    learning_rate: float
-    batch_size: int
-    layers: int
-    dropout: float
-    pretraining_epochs: int | None = None
-
-    def __post_init__(self) -> None:
-        check_dropout(self.dropout)
+class SageSettings(NetworkSettings):
+    epochs: int = 40
+    batch_size: int = 4096
 
     def starting_weights(self, task: Task) -> Weights | None:
-        if self.pretraining_epochs is None:
-            return None
+        # With nothing to predict, the graph's own edges are all that there is to learn from.
+        return None if task.train else PretrainedSettings(**vars(self)).starting_weights(task)
+
+
+@dataclass(frozen=True)
+class PretrainedSettings(SageSettings):
+    pretraining_epochs: int = 150
+
+    def starting_weights(self, task: Task) -> Weights:
         return pretrained_weights(
             task.graph, seed=self.seed, width=self.width, layers=self.layers, epochs=self.pretraining_epochs
         )

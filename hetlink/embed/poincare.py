@@ -1,22 +1,23 @@
 """Poincaré embeddings (Nickel and Kiela, 2017): linked nodes lie close in the ball, whatever the relation."""
 
-from collections.abc import Iterable
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from hetlink.embed.task import Model, Task
-from hetlink.embed.trainer import ScoreFunction, Settings, train
+from hetlink.embed.presets import Preset
+from hetlink.embed.similarity import squares
+from hetlink.embed.trainer import ScoreFunction, Settings
 
 LARGEST_NORM = 0.998  # nearer to the rim, float32 cannot tell distances apart
 MOMENTUM, MEMORY = 0.8, 0.95
 
 
 class RiemannianAdam(torch.optim.Optimizer):
-    """Adam on the ball (Bécigneul and Ganea, 2019). Each row is a point, and `lr` a hyperbolic length."""
+    """Adam on the ball (Bécigneul and Ganea, 2019). Each row of the first group is a point, and `lr` a length there."""
 
-    def __init__(self, tables: Iterable[Tensor], lr: float) -> None:
-        super().__init__(tables, {"lr": lr})
+    def __init__(self, groups: list[dict[str, Any]], lr: float) -> None:
+        super().__init__(groups, {"lr": lr})
         self.steps = 0
 
     @torch.no_grad()
@@ -48,22 +49,11 @@ FUNCTION = ScoreFunction(
     backward=_unchanged,
     initial_relation=lambda width: torch.zeros(0, width),
     similarity="poincare",
+    penalty=squares,
+    penalise_relations=False,
     scores_free=True,
     initial_norm=0.1,
     optimiser=RiemannianAdam,
 )
 
-
-def fit(
-    task: Task,
-    *,
-    seed: int,
-    width: int = 128,
-    epochs: int = 30,
-    learning_rate: float = 0.3,
-    batch_size: int | None = None,
-    negatives: int = 16,
-    balance: float = 0.75,
-) -> Model:
-    settings = Settings(seed, width, epochs, learning_rate, batch_size, 0.0, negatives, balance)
-    return train(task, FUNCTION, settings)
+fit = Preset(FUNCTION.train, Settings(learning_rate=0.3, regularisation=0.0))

@@ -17,7 +17,6 @@ from hetlink.embed.task import training_device
 from hetlink.errors import InputError
 from hetlink.progress import track
 
-EPOCHS = 150
 LEARNING_RATE = 0.04
 DROPOUT = 0.3
 SCORED_EDGES = 2048  # of each relation, in an epoch

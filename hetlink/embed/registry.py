@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
+from hetlink.embed.presets import Preset
 from hetlink.errors import InputError, near_matches
 
 if TYPE_CHECKING:
@@ -25,9 +26,11 @@ class Method:
         return resolve_name(f"hetlink.embed.{self.fit}") if isinstance(self.fit, str) else self.fit
 
     def defaults(self) -> dict[str, Any]:
-        """Its hyperparameters: the keywords of `fit` that have a default."""
-        parameters = inspect.signature(self.function()).parameters.values()
-        return {p.name: p.default for p in parameters if p.default is not p.empty and p.name != "seed"}
+        """Its hyperparameters: the settings of a preset, or the keywords of a function that have a default."""
+        fit = self.function()
+        keywords = {p.name: p.default for p in inspect.signature(fit).parameters.values() if p.default is not p.empty}
+        defaults = vars(fit.defaults) if isinstance(fit, Preset) else keywords
+        return {name: value for name, value in defaults.items() if name != "seed"}
 
 
 METHODS = {

@@ -7,10 +7,11 @@ import numpy as np
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from hetlink.embed.descent import STEPS_PER_EPOCH, Descent, Rates, check_dropout, draw_batch
+from hetlink.embed.descent import STEPS_PER_EPOCH, Descent, NetworkSettings, Rates, draw_batch
 from hetlink.embed.encoder import Encoder, Vectors
 from hetlink.embed.messages import Routes
 from hetlink.embed.parameters import random_vectors
+from hetlink.embed.presets import Preset
 from hetlink.embed.scorers import VectorScorer
 from hetlink.embed.softmax import CandidateSampler, EdgeGroups, softmax_loss
 from hetlink.embed.stopping import run_epochs
@@ -19,35 +20,26 @@ from hetlink.evaluate.scorer import Scorer
 from hetlink.schema import EdgeType
 
 PENALTY = 0.02  # on the squared length of a vector
+# A node's own vector starts short and slow, so that degrees are learned before rare nodes memorise their edges.
+TABLE_NORM, WARM_UP = 0.1, 20
 # Each is a pair: for a relation that is not to be predicted, and for one that is.
 LOSS_WEIGHTS = (0.3, 1.0)
 BATCH_DIVISORS = (16, 1)
 CANDIDATES = (256, 1024)
 
 
-def fit(
-    task: Task,
-    *,
-    seed: int,
-    width: int = 64,
-    epochs: int = 20,
-    learning_rate: float = 0.02,
-    batch_size: int = 8192,
-    layers: int = 1,
-    dropout: float = 0.7,
-) -> Model:
-    check_dropout(dropout)
+def _train(task: Task, settings: NetworkSettings) -> Model:
+    rng, width = np.random.default_rng(settings.seed), settings.width
+    routes = Routes(task.graph, training_device())
+    diagonals = nn.ParameterList(0.5 + random_vectors(1, width, 0.5 * width**0.5, rng) for _ in routes.edges)
+    encoder = Encoder(routes, width, settings.layers, rng, TABLE_NORM)
+    rates = Rates.from_scratch(settings.learning_rate, WARM_UP)
+    descent = Descent(routes, encoder, diagonals, rates, settings.dropout, rng)
+    training = _Training(task, descent, settings.batch_size, rng)
+    return run_epochs(task, settings, training.epoch, training.snapshot, _train)
 
-    def train(task: Task, epochs: int) -> Model:
-        rng = np.random.default_rng(seed)
-        routes = Routes(task.graph, training_device())
-        diagonals = nn.ParameterList(0.5 + random_vectors(1, width, 0.5 * width**0.5, rng) for _ in routes.edges)
-        encoder = Encoder(routes, width, layers, rng)
-        descent = Descent(routes, encoder, diagonals, Rates.from_scratch(learning_rate), dropout, rng)
-        training = _Training(task, descent, batch_size, rng)
-        return run_epochs(task, epochs, training.epoch, training.snapshot, refit=train)
 
-    return train(task, epochs)
+fit = Preset(_train, NetworkSettings())
 
 
 class _Training:

@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 
 from hetlink.embed.complex import multiply
+from hetlink.embed.presets import Preset
 from hetlink.embed.similarity import squares
-from hetlink.embed.task import Model, Task
-from hetlink.embed.trainer import ScoreFunction, Settings, train
+from hetlink.embed.trainer import ScoreFunction, Settings
 
 
 def _rotate(vectors: Tensor, angles: Tensor) -> Tensor:
@@ -23,18 +23,4 @@ FUNCTION = ScoreFunction(
     paired=True,
 )
 
-
-def fit(
-    task: Task,
-    *,
-    seed: int,
-    width: int = 128,
-    epochs: int = 30,
-    learning_rate: float = 0.1,
-    batch_size: int | None = None,
-    regularisation: float = 0.005,
-    negatives: int = 16,
-    balance: float = 0.75,
-) -> Model:
-    settings = Settings(seed, width, epochs, learning_rate, batch_size, regularisation, negatives, balance)
-    return train(task, FUNCTION, settings)
+fit = Preset(FUNCTION.train, Settings(learning_rate=0.2, regularisation=0.005))

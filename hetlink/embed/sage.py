@@ -1,49 +1,19 @@
 """Heterogeneous GraphSAGE with a feed-forward decoder, with and without pre-training (Toma and Kalivoda)."""
 
-from dataclasses import replace
 from functools import partial
 
-from hetlink.embed import pretraining
 from hetlink.embed.corruption import Negatives
 from hetlink.embed.descent import STEPS_PER_EPOCH, draw_batch
 from hetlink.embed.encoder_cache import Weights
-from hetlink.embed.finetuning import FineTuning, SageSettings
+from hetlink.embed.finetuning import FineTuning, PretrainedSettings, SageSettings
+from hetlink.embed.presets import Preset
 from hetlink.embed.stopping import run_epochs
 from hetlink.embed.task import Model, Task
 
 NEGATIVES = 8  # for each scored edge
 
 
-def fit(
-    task: Task,
-    *,
-    seed: int,
-    width: int = 64,
-    epochs: int = 40,
-    learning_rate: float = 0.02,
-    batch_size: int = 4096,
-    layers: int = 1,
-    dropout: float = 0.7,
-) -> Model:
-    # With nothing to predict, the graph's own edges are all that there is to learn from.
-    pretraining_epochs = None if task.train else pretraining.EPOCHS
-    settings = SageSettings(seed, width, epochs, learning_rate, batch_size, layers, dropout, pretraining_epochs)
-    return _train(task, settings, settings.starting_weights(task))
-
-
-def fit_pretrained(
-    task: Task,
-    *,
-    seed: int,
-    width: int = 64,
-    epochs: int = 40,
-    learning_rate: float = 0.02,
-    batch_size: int = 4096,
-    layers: int = 1,
-    dropout: float = 0.7,
-    pretraining_epochs: int = pretraining.EPOCHS,
-) -> Model:
-    settings = SageSettings(seed, width, epochs, learning_rate, batch_size, layers, dropout, pretraining_epochs)
+def _fit(task: Task, settings: SageSettings) -> Model:
     return _train(task, settings, settings.starting_weights(task))
 
 
@@ -69,7 +39,8 @@ def _train(task: Task, settings: SageSettings, start: Weights | None) -> Model:
         vectors = tuning.descent.embeddings(tuning.routes.sizes)
         return Model({r: tuning.scorers(index, r, vectors)[0] for index, r in enumerate(edges)}, vectors)
 
-    def refit(whole: Task, epochs: int) -> Model:
-        return _train(whole, replace(settings, epochs=epochs), start)
+    return run_epochs(task, settings, epoch, snapshot, partial(_train, start=start))
 
-    return run_epochs(task, settings.epochs, epoch, snapshot, refit)
+
+fit = Preset(_fit, SageSettings())
+fit_pretrained = Preset(_fit, PretrainedSettings())

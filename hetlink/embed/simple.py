@@ -6,8 +6,8 @@ A node's vector is its head half, then its tail half; a relation's is r, then it
 import torch
 from torch import Tensor
 
-from hetlink.embed.task import Model, Task
-from hetlink.embed.trainer import ScoreFunction, Settings, train
+from hetlink.embed.presets import Preset
+from hetlink.embed.trainer import ScoreFunction, Settings
 
 
 def _swap_halves(vectors: Tensor) -> Tensor:
@@ -21,18 +21,4 @@ FUNCTION = ScoreFunction(
     paired=True,
 )
 
-
-def fit(
-    task: Task,
-    *,
-    seed: int,
-    width: int = 128,
-    epochs: int = 30,
-    learning_rate: float = 0.1,
-    batch_size: int | None = None,
-    regularisation: float = 0.02,
-    negatives: int = 16,
-    balance: float = 0.75,
-) -> Model:
-    settings = Settings(seed, width, epochs, learning_rate, batch_size, regularisation, negatives, balance)
-    return train(task, FUNCTION, settings)
+fit = Preset(FUNCTION.train, Settings(regularisation=0.02))

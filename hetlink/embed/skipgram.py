@@ -6,18 +6,20 @@ so they are trained at the same time without a race, and a seed repeats on any n
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import numba
 import numpy as np
 import torch
+from torch import Tensor
 
 from hetlink.embed.kernels import VECTORISE
 from hetlink.embed.parameters import RunningAverage, random_vectors
+from hetlink.embed.presets import BaseSettings
 from hetlink.embed.scorers import VectorScorer
 from hetlink.embed.stopping import check_finite, run_epochs
 from hetlink.embed.task import Model, Task
-from hetlink.embed.trainer import check_positive
 from hetlink.embed.walks import Walker
 
 SHARDS = 8
@@ -29,26 +31,21 @@ DECAY = 10
 
 
 @dataclass(frozen=True)
-class Settings:
-    seed: int
-    width: int
-    epochs: int  # each walks once from every node
-    learning_rate: float
-    walk_length: int
-    window: int
-    negatives: int
+class Settings(BaseSettings):
+    learning_rate: float = 0.05
+    regularisation: float = 0.1  # the share by which every vector shrinks after an epoch
+    walk_length: int = 30
+    window: int = 3
+    negatives: int = 5
+
+    def __post_init__(self) -> None:
+        self.check_positive("walk_length", "window", "negatives")
+        self.check_between("regularisation", 0, 0.9)
 
 
-def train(task: Task, walker_of: Callable[[Task], Walker], settings: Settings) -> Model:
-    check_positive(walk_length=settings.walk_length, window=settings.window, negatives=settings.negatives)
+def train(task: Task, settings: Settings, walker_of: Callable[[Task], Walker]) -> Model:
     training = _Training(task, walker_of(task), settings)
-    return run_epochs(
-        task,
-        settings.epochs,
-        training.epoch,
-        training.snapshot,
-        refit=lambda whole, epochs: train(whole, walker_of, replace(settings, epochs=epochs)),
-    )
+    return run_epochs(task, settings, training.epoch, training.snapshot, partial(train, walker_of=walker_of))
 
 
 class _Training:
@@ -66,6 +63,7 @@ class _Training:
         self.noise = noise / noise.sum()
 
     def epoch(self) -> None:
+        """One walk from every node."""
         settings, rng = self.settings, self.rng
         rate = settings.learning_rate / (1 + self.average.updates / DECAY)
         starts = rng.permutation(self.walker.starts())
@@ -78,30 +76,34 @@ class _Training:
             draws = rng.multinomial(math.ceil(len(pairs) * settings.negatives / PAIRS_PER_DRAW / SHARDS), self.noise)
             noise = _noise_by_shard(draws, shards, rng)
             _descend(self.centres.numpy(), self.contexts.numpy(), pairs, bounds, *noise, settings.negatives, rate)
+        self.centres *= 1 - settings.regularisation
+        self.contexts *= 1 - settings.regularisation
         check_finite(self.centres.square().sum())
         self.average.update()
 
     def snapshot(self) -> Model:
-        """centre · context + log noise estimates log p(context | centre); a score averages both orders."""
-        graph = self.task.graph
-        centres, contexts = self.average.values.values()
-        spans = {kind: slice(first, first + graph[kind].num_nodes) for kind, first in graph.node_offsets.items()}
-        popularity = torch.from_numpy(np.log(self.noise * len(self.noise))).float()[:, None]
-        one = torch.ones_like(popularity)
+        return model_of(self.task, self.average.values["centres"], self.average.values["contexts"], self.noise)
 
-        def side(kind: str, *columns: torch.Tensor) -> torch.Tensor:
-            return torch.cat([column[spans[kind]] for column in columns], dim=1)
 
-        return Model(
-            {
-                relation: VectorScorer(
-                    side(relation[0], centres, contexts, 2 * popularity, one) / 2,
-                    side(relation[2], contexts, centres, one, 2 * popularity),
-                )
-                for relation in self.task.train
-            },
-            {kind: side(kind, centres) for kind in spans},
-        )
+def model_of(task: Task, centres: Tensor, contexts: Tensor, noise: np.ndarray) -> Model:
+    """centre · context + log noise estimates log p(context | centre); a score averages both orders."""
+    spans = {kind: slice(first, first + task.graph[kind].num_nodes) for kind, first in task.graph.node_offsets.items()}
+    popularity = torch.from_numpy(np.log(noise * len(noise))).float()[:, None]
+    one = torch.ones_like(popularity)
+
+    def side(kind: str, *columns: Tensor) -> Tensor:
+        return torch.cat([column[spans[kind]] for column in columns], dim=1)
+
+    return Model(
+        {
+            relation: VectorScorer(
+                side(relation[0], centres, contexts, 2 * popularity, one) / 2,
+                side(relation[2], contexts, centres, one, 2 * popularity),
+            )
+            for relation in task.train
+        },
+        {kind: side(kind, centres) for kind in spans},
+    )
 
 
 @numba.njit(cache=True)

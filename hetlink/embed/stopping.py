@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 import numpy as np
 from torch import Tensor
 
+from hetlink.embed.presets import Settings
 from hetlink.embed.task import Model, Task
 from hetlink.errors import TrainingError
 from hetlink.evaluate.ranking import rank_edges
@@ -62,15 +63,16 @@ def check_finite(loss: Tensor) -> Tensor:
 
 def run_epochs(
     task: Task,
-    epochs: int,
+    settings: Settings,
     train_epoch: Callable[[], None],
     snapshot: Callable[[], Model],
-    refit: Callable[[Task, int], Model],
+    train: Callable[[Task, Settings], Model],
 ) -> Model:
     """The snapshot that ranks the validation edges best, or the last if there are none that it can score.
 
-    `refit(task, epochs)` trains afresh; the model's own `refit` calls it with the epochs chosen here.
+    `train` starts afresh; the model's own `refit` calls it with the epochs chosen here.
     """
+    epochs = settings.epochs
     stopping: EarlyStopping[Model] = EarlyStopping(PATIENCE)
     validates = bool(task.validation) and task.validation.keys() <= snapshot().scorers.keys()
     for epoch in track(range(1, epochs + 1), "Training"):
@@ -80,4 +82,6 @@ def run_epochs(
             if stopping.should_stop(epoch, validation_mrr(task, model.scorers), model):
                 break
     model, chosen = (stopping.state, stopping.epoch) if validates else (snapshot(), epochs)
-    return replace(model, refit=lambda whole: refit(whole, chosen), details={"epochs": chosen})
+    return replace(
+        model, refit=lambda whole: train(whole, replace(settings, epochs=chosen)), details={"epochs": chosen}
+    )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
 
@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn.functional import embedding
 
 from hetlink.embed.parameters import RunningAverage, parameter, random_vectors
+from hetlink.embed.presets import BaseSettings
 from hetlink.embed.scorers import VectorScorer
 from hetlink.embed.similarity import Similarity
 from hetlink.embed.softmax import CandidateSampler, EdgeGroups, softmax_loss
@@ -35,6 +36,20 @@ def cubes(vectors: Tensor) -> Tensor:
 
 
 @dataclass(frozen=True)
+class Settings(BaseSettings):
+    learning_rate: float = 0.1
+    batch_size: int | None = None  # edges in a step
+    regularisation: float = 0.05
+    negatives: int = 32  # candidates for each edge of a source of mean degree
+    balance: float = 0.75  # at 0 every edge weighs the same in the loss, and at 1 every relation
+
+    def __post_init__(self) -> None:
+        self.check_positive("negatives")
+        self.check_between("regularisation", 0, math.inf)
+        self.check_between("balance", 0, 1)
+
+
+@dataclass(frozen=True)
 class ScoreFunction:
     """score(s, r, t) = similarity(forward(s, r), t) = similarity(backward(t, r), s)."""
 
@@ -47,44 +62,15 @@ class ScoreFunction:
     scores_free: bool = False  # a relation that the graph lacks is scored with `initial_relation`
     paired: bool = False  # a vector is two halves
     initial_norm: float = 1.0
-    optimiser: Callable[..., torch.optim.Optimizer] = partial(torch.optim.Adam, betas=(0.8, 0.95), fused=True)
+    relation_pace: float = 0.1  # its share of the learning rate. A step in a relation moves all its scores at once
+    optimiser: Callable[..., torch.optim.Optimizer] = partial(torch.optim.Adam, betas=(0.9, 0.99), fused=True)
 
-
-@dataclass(frozen=True)
-class Settings:
-    seed: int
-    width: int
-    epochs: int
-    learning_rate: float
-    batch_size: int | None  # edges in a step
-    regularisation: float
-    negatives: int  # candidates for each edge of a source of mean degree
-    balance: float  # at 0 every edge weighs the same in the loss, and at 1 every relation
-
-
-def train(task: Task, function: ScoreFunction, settings: Settings) -> Model:
-    """Fit all relations of the task's graph, from both ends."""
-    if function.paired and settings.width % 2:
-        raise InputError(f"This method's vectors have two halves, so width must be even, not {settings.width}.")
-    check_positive(negatives=settings.negatives)
-    if settings.regularisation < 0:
-        raise InputError(f"regularisation must be 0 or more, not {settings.regularisation}.")
-    if not 0 <= settings.balance <= 1:
-        raise InputError(f"balance must be between 0 and 1, not {settings.balance}.")
-    training = _Training(task, function, settings)
-    return run_epochs(
-        task,
-        settings.epochs,
-        training.epoch,
-        training.snapshot,
-        refit=lambda whole, epochs: train(whole, function, replace(settings, epochs=epochs)),
-    )
-
-
-def check_positive(**hyperparameters: float) -> None:
-    for name, value in hyperparameters.items():
-        if not value > 0:
-            raise InputError(f"{name} must be above 0, not {value}.")
+    def train(self, task: Task, settings: Settings) -> Model:
+        """Fit all relations of the task's graph, from both ends."""
+        if self.paired and settings.width % 2:
+            raise InputError(f"This method's vectors have two halves, so width must be even, not {settings.width}.")
+        training = _Training(task, self, settings)
+        return run_epochs(task, settings, training.epoch, training.snapshot, self.train)
 
 
 def rows(table: Tensor, nodes: Tensor) -> Tensor:
@@ -121,7 +107,8 @@ class _Training:
         self.steps = math.ceil(graph.num_edges / settings.batch_size) if settings.batch_size else STEPS_PER_EPOCH
         self.directions = [direction for relation in self.relations for direction in self._directions(relation)]
         tensors: dict[str | EdgeType, Tensor] = dict([*self.nodes.items(), *self.relations.items()])
-        self.optimiser = function.optimiser(tensors.values(), lr=settings.learning_rate)
+        paced = {"params": [*self.relations.values()], "lr": settings.learning_rate * function.relation_pace}
+        self.optimiser = function.optimiser([{"params": [*self.nodes.values()]}, paced], lr=settings.learning_rate)
         self.average = RunningAverage(tensors)
 
     def _directions(self, relation: EdgeType) -> Iterator[_Direction]:

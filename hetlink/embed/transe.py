@@ -1,10 +1,12 @@
 """TransE (Bordes et al., 2013): -‖s + r - t‖. A relation that the graph lacks has r = 0."""
 
+from dataclasses import dataclass
+
 import torch
 
+from hetlink.embed.presets import Preset
 from hetlink.embed.similarity import squares
-from hetlink.embed.task import Model, Task
-from hetlink.embed.trainer import ScoreFunction, Settings, train
+from hetlink.embed.trainer import ScoreFunction, Settings
 from hetlink.errors import InputError
 
 
@@ -22,18 +24,11 @@ def score_function(norm: int) -> ScoreFunction:
     )
 
 
-def fit(
-    task: Task,
-    *,
-    seed: int,
-    width: int = 128,
-    epochs: int = 30,
-    learning_rate: float = 0.1,
-    batch_size: int | None = None,
-    regularisation: float = 0.005,
-    negatives: int = 16,
-    balance: float = 0.75,
-    norm: int = 2,
-) -> Model:
-    settings = Settings(seed, width, epochs, learning_rate, batch_size, regularisation, negatives, balance)
-    return train(task, score_function(norm), settings)
+@dataclass(frozen=True)
+class TransESettings(Settings):
+    learning_rate: float = 0.2
+    regularisation: float = 0.005
+    norm: int = 2
+
+
+fit = Preset(lambda task, settings: score_function(settings.norm).train(task, settings), TransESettings())

@@ -1,30 +1,19 @@
 """Walking RDF and OWL (Alshahrani et al., 2017): skip-gram on edge-labelled walks."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
 
+from hetlink.embed.presets import Preset
 from hetlink.embed.skipgram import Settings, train
-from hetlink.embed.task import Edges, Model, Task
+from hetlink.embed.task import Edges, Task
 from hetlink.embed.walks import Walker
 
 
-def fit(
-    task: Task,
-    *,
-    seed: int,
-    width: int = 128,
-    epochs: int = 30,
-    learning_rate: float = 0.05,
-    walk_length: int = 30,
-    window: int = 3,
-    negatives: int = 5,
-) -> Model:
-    return train(task, _walker, Settings(seed, width, epochs, learning_rate, walk_length, window, negatives))
-
-
-def _walker(task: Task) -> Walker:
+def walker_of(task: Task) -> Walker:
     return Walker.over(task.graph, inferred_edges(task), labelled=True)
 
 
@@ -47,3 +36,6 @@ def _closure(edges: Tensor, node_count: int) -> Tensor:
         ancestors = ancestors + newest
     closed = torch.from_numpy(np.array(ancestors.nonzero(), dtype=np.int64))
     return closed[:, closed[0] != closed[1]]
+
+
+fit = Preset(partial(train, walker_of=walker_of), Settings())

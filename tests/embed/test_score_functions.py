@@ -8,6 +8,7 @@ import torch
 
 from hetlink.embed import complex as complex_
 from hetlink.embed import distmult, poincare, rescal, rotate, simple, stopping, transe
+from hetlink.embed.presets import BaseSettings
 from hetlink.embed.scorers import VectorScorer
 from hetlink.embed.similarity import all_pairs, listed_pairs
 from hetlink.embed.softmax import CandidateSampler, EdgeGroups, softmax_loss
@@ -132,10 +133,10 @@ def test_training_keeps_the_best_epoch_and_refits_for_as_long(monkeypatch):
     monkeypatch.setattr(stopping, "validation_mrr", lambda *_: next(qualities))
     model = stopping.run_epochs(
         task,
-        100,
+        BaseSettings(epochs=100),
         lambda: trained.append(1),
         lambda: Model({TREATS: len(trained)}),
-        refit=lambda whole, epochs: epochs,
+        train=lambda whole, settings: settings.epochs,
     )
     assert len(trained) == 12
     assert model.scorers[TREATS] == model.details["epochs"] == model.refit(task) == 4

@@ -68,7 +68,7 @@ def test_a_step_climbs_the_skip_gram_objective():
 
 def test_score_equals_the_formula():
     task, _ = make_task()
-    training = skipgram._Training(task, walker(task.graph, labelled=False), skipgram.Settings(0, 8, 1, 0.05, 30, 3, 5))
+    training = skipgram._Training(task, walker(task.graph, labelled=False), skipgram.Settings(width=8))
     training.epoch()
     w, c, noise = training.centres.numpy(), training.contexts.numpy(), training.noise
     s, t = 5, task.graph[DRUG].num_nodes + 7
