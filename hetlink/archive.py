@@ -5,7 +5,6 @@ Opening one builds only the data classes of the modules listed here, so it never
 
 import dataclasses
 import json
-import secrets
 import sys
 from functools import cache
 from importlib import import_module
@@ -18,6 +17,7 @@ from safetensors.torch import save_file
 from torch_geometric.data import HeteroData
 
 from hetlink.errors import InputError
+from hetlink.folders import replacing
 
 FORMAT = 1  # class names and field names are part of it
 MODULES = (
@@ -43,15 +43,12 @@ def save(value: object, path: str | Path) -> Path:
     path, tensors = Path(path), dict[int, torch.Tensor]()
     metadata = {"hetlink_format": str(FORMAT), "content": json.dumps(_encode(value, tensors))}
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    copies = (tensor.detach().cpu().clone(memory_format=torch.contiguous_format) for tensor in tensors.values())
     try:
-        copies = (tensor.detach().cpu().clone(memory_format=torch.contiguous_format) for tensor in tensors.values())
-        save_file({str(index): tensor for index, tensor in enumerate(copies)}, partial, metadata)
-        partial.replace(path)
+        with replacing(path) as partial:
+            save_file({str(index): tensor for index, tensor in enumerate(copies)}, partial, metadata)
     except SafetensorError as error:
         raise InputError(f"Cannot write {path}: {error}") from error
-    finally:
-        partial.unlink(missing_ok=True)
     return path
 
 

@@ -1,6 +1,9 @@
-"""Where hetlink keeps its files."""
+"""Where hetlink keeps its files, and how it writes them."""
 
 import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
@@ -20,3 +23,14 @@ def data() -> Path | None:
     """The folder of built-in graphs that is read in place of a download, if one is set."""
     folder = os.environ.get("HETLINK_DATA")
     return Path(folder).expanduser() if folder else None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` once it is whole."""
+    partial = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -47,7 +47,7 @@ def query(
     values = saved.values(given) if saved else {name: _value(value) for name, value in given.items()}
 
     _import_driver_alone()
-    from hetlink.pipeline.querying import ask
+    from hetlink.pipeline.exploring.querying import ask
 
     with hetlink.connect() as db:
         table = ask(db, text, values, write=write)
@@ -70,7 +70,7 @@ def explain(
     """Show the known paths behind a prediction, strongest first."""
     check_choice("format", format_, FORMATS)
     _import_driver_alone()
-    from hetlink.pipeline.explaining import explanation
+    from hetlink.pipeline.exploring.explaining import explanation
 
     with hetlink.connect() as db:
         table = explanation(db, source, target, graph=graph, relation=relation, limit=limit, html=html)
@@ -90,7 +90,7 @@ def browse(
         raise InputError("Browser takes one command at a time: pass --style or --query.")
     _import_driver_alone()
     from hetlink.browser.link import browser_link
-    from hetlink.pipeline.browsing import database_style, ready_query
+    from hetlink.pipeline.exploring.browsing import database_style, ready_query
 
     with hetlink.connect() as db:
         connection, sheet = db.connection, database_style(db)

@@ -15,9 +15,6 @@ from hetlink.spreadsheet import write_csv
 
 app = typer.Typer()
 
-Validation = Annotated[float, Option(help="The share of edges to validate on.")]
-Test = Annotated[float, Option(help="The share of edges to test on.")]
-
 
 @app.command()
 def load(
@@ -91,8 +88,8 @@ def split(
     graph: opt.Graph,
     relation: opt.Relation,
     seed: opt.Seed = 0,
-    validation: Validation = VALIDATION_SHARE,
-    test: Test = TEST_SHARE,
+    validation: opt.Validation = VALIDATION_SHARE,
+    test: opt.Test = TEST_SHARE,
     out: Annotated[Path | None, Option(help="Also write every fold's edges and negatives to this CSV file.")] = None,
     write: opt.Write = True,
     as_json: opt.Json = False,
@@ -120,8 +117,8 @@ def export(
     seed: opt.Seed = 0,
     setting: opt.Setting = "partial",
     only: opt.Only = None,
-    validation: Validation = VALIDATION_SHARE,
-    test: Test = TEST_SHARE,
+    validation: opt.Validation = VALIDATION_SHARE,
+    test: opt.Test = TEST_SHARE,
 ) -> None:
     """Write a graph and its split to a file that `hetlink train` and PyG read without a database."""
     with hetlink.connect() as db:

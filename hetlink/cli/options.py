@@ -18,6 +18,8 @@ Seed = Annotated[int, Option(help="Decides the split, the negatives and the trai
 Setting = Annotated[str, Option(help="partial, or free to hide the whole relation from the graph.")]
 Mode = Annotated[str, Option(help="end-to-end, or features to give the embeddings to a classifier.")]
 Only = Annotated[list[str] | None, Option(help="Train on these relations alone: R1,R2.")]
+Validation = Annotated[float, Option(help="The share of edges to validate on.")]
+Test = Annotated[float, Option(help="The share of edges to test on.")]
 Candidates = Annotated[str, Option(help="all, or linked: only targets with an edge of the relation.")]
 Top = Annotated[str, Option(help="Predictions for each source and each target: a number, or all.")]
 Write = Annotated[bool, Option(help="Write to the database.")]

@@ -8,7 +8,6 @@ from typer import Argument, Option
 
 import hetlink
 from hetlink.cli import options as opt
-from hetlink.cli.graphs import Test, Validation
 from hetlink.cli.output import FORMATS, print_frame, print_json
 from hetlink.errors import InputError
 from hetlink.evaluate.published import PAPER_METHODS
@@ -40,13 +39,13 @@ def benchmark(
     batch_size: Swept = None,
     others: Annotated[Several, Option("--set", help="Any hyperparameter, such as norm=1,2.")] = None,
     together: Annotated[bool, Option("--together", help="Hold out all the relations at once, for one model.")] = False,
-    validation: Validation = VALIDATION_SHARE,
-    test: Test = TEST_SHARE,
+    validation: opt.Validation = VALIDATION_SHARE,
+    test: opt.Test = TEST_SHARE,
     heads: Annotated[bool, Option("--heads", help="Rank each test edge from its target's end too.")] = False,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Spread the cells over this Ray cluster.")] = None,
 ) -> None:
     """Measure a grid of methods, relations, settings, modes, seeds and hyperparameters. Resumable."""
-    from hetlink.pipeline.benchmarking import check_finished
+    from hetlink.pipeline.studies.benchmarking import check_finished
 
     sweep = {"width": width, "learning_rate": learning_rate, "epochs": epochs, "batch_size": batch_size}
     for assignment in others or []:
@@ -93,7 +92,7 @@ def cluster(
     as_json: opt.Json = False,
 ) -> None:
     """Compare k-means clusters of embeddings with the top categories of a hierarchy. Resumable."""
-    from hetlink.pipeline.benchmarking import check_finished
+    from hetlink.pipeline.studies.benchmarking import check_finished
 
     with hetlink.connect() as db:
         results = hetlink.cluster(
@@ -120,7 +119,7 @@ def batch(
     format_: opt.Format = "table",
 ) -> None:
     """Check a file of steps, then run them."""
-    from hetlink.pipeline.benchmarking import check_finished
+    from hetlink.pipeline.studies.benchmarking import check_finished
 
     check_choice("format", format_, FORMATS)
     with hetlink.connect() as db:

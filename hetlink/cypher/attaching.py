@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from hetlink.cypher import catalog
 from hetlink.cypher.catalog import GraphRecord
 from hetlink.cypher.database import Database
-from hetlink.cypher.stored import KEY_SPAN, StoredGraph
+from hetlink.cypher.stored import StoredGraph
 from hetlink.cypher.templates import statement
 from hetlink.errors import InputError, near_matches
-from hetlink.progress import notice
-from hetlink.schema import PREDICTED, RESTATED_SHARE, Relation, find_relations, is_hierarchy
+from hetlink.loaders.direction import lists_both_directions
+from hetlink.schema import PREDICTED, Relation, find_relations, is_hierarchy
 
 
 def attach_graph(
@@ -28,7 +26,7 @@ def attach_graph(
         find_relations(found, directed), False
     )
     relations = [
-        replace(r, symmetric=declared[r] if r in declared else _lists_both_directions(graph, r))
+        replace(r, symmetric=declared[r] if r in declared else lists_both_directions(r, *graph.edges(r)))
         if r.source == r.target
         else r
         for r in found
@@ -65,11 +63,3 @@ def _relations(db: Database, labels: Sequence[str], type_: str) -> list[Relation
         Relation(row["source"], type_, row["target"], hierarchy=row["source"] == row["target"] and is_hierarchy(type_))
         for row in rows
     ]
-
-
-def _lists_both_directions(graph: StoredGraph, relation: Relation) -> bool:
-    sources, targets = graph.edges(relation)
-    mirrored = np.isin(targets * KEY_SPAN + sources, sources * KEY_SPAN + targets)[sources != targets]
-    if symmetric := bool(mirrored.size and mirrored.mean() >= RESTATED_SHARE):
-        notice(f"{relation.type} lists its edges in both directions, so it is treated as symmetric.")
-    return symmetric

@@ -39,10 +39,8 @@ def describe(
     undirected |= {relation for relation in found if _UNDIRECTED.fullmatch(relation.type)}
     rows = {found[number]: positions for number, positions in edges.groupby("relation").indices.items()}
 
-    def pairs(relation: Relation, start: str, end: str) -> np.ndarray:
-        """The relation's distinct edges as integers, without self-loops."""
-        first, second = (edges[column].to_numpy()[rows[relation]] for column in (start, end))
-        return pd.unique((first.astype(np.int64) << 32 | second)[first != second])
+    def ends(relation: Relation) -> list[np.ndarray]:
+        return [edges[column].to_numpy()[rows[relation]] for column in ("source", "target")]
 
     def decide(relation: Relation) -> Relation:
         reverse = replace(relation, source=relation.target, target=relation.source)
@@ -50,24 +48,36 @@ def describe(
         plain = replace(relation, hierarchy=same_kind and is_hierarchy(relation.type))
         if reverse not in rows or {relation, reverse} & one_way:
             return plain
-        forward, backward = pairs(relation, "source", "target"), pairs(reverse, "target", "source")
-        restated = int(pd.Index(forward).isin(backward).sum())
-        undo = f"Pass --directed {shlex.quote(relation.type)} to keep each direction."
         if same_kind:
-            if relation not in undirected:
-                if not restated or restated / len(forward) < RESTATED_SHARE:
-                    return plain
-                share = f"{restated / len(forward):.0%}"
-                notice(f"{relation.full_name} is taken as symmetric: {share} is also listed reversed. {undo}")
-            return replace(relation, symmetric=True)
-        if not restated and not {relation, reverse} & undirected:
+            mutual = relation in undirected or lists_both_directions(relation, *ends(relation))
+            return replace(relation, symmetric=True) if mutual else plain
+        forward, backward = _packed(*ends(relation)), _packed(*ends(reverse)[::-1])
+        if not forward.isin(backward).any() and not {relation, reverse} & undirected:
             return plain
         if _precedence(relation, len(forward)) < _precedence(reverse, len(backward)):
             return plain
-        notice(f"{relation.type} is listed in both directions and is loaded as {reverse.full_name}. {undo}")
+        notice(f"{relation.type} is listed in both directions and is loaded as {reverse.full_name}. {_undo(relation)}")
         return reverse
 
     return [replace(decide(relation), verb=relation.type) for relation in found]
+
+
+def lists_both_directions(relation: Relation, sources: np.ndarray, targets: np.ndarray) -> bool:
+    """Whether so many edges within one kind are also listed reversed that the relation is taken as symmetric."""
+    mirrored = _packed(sources, targets).isin(_packed(targets, sources))
+    if symmetric := bool(mirrored.size and mirrored.mean() >= RESTATED_SHARE):
+        share = f"{mirrored.mean():.0%}"
+        notice(f"{relation.full_name} is taken as symmetric: {share} is also listed reversed. {_undo(relation)}")
+    return symmetric
+
+
+def _packed(sources: np.ndarray, targets: np.ndarray) -> pd.Index:
+    """The distinct edges as integers, without self-loops."""
+    return pd.Index((sources.astype(np.int64) << 32 | targets)[sources != targets]).unique()
+
+
+def _undo(relation: Relation) -> str:
+    return f"Pass --directed {shlex.quote(relation.type)} to keep each direction."
 
 
 def _precedence(relation: Relation, edges: int) -> tuple[int, bool, str]:

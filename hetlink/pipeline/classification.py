@@ -56,6 +56,7 @@ def classify(
         split = Splitter(db, graph, names, only=only).split(names, seed=seed, setting="free", as_classes=True)
         split.check_hidden()
         labelled = _with_one_label(split)
+    limits.check_training(split, registry.find_method(method).defaults() | hyperparameters)
     if write:
         limits.check_prediction_count([split.shape(relation) for relation in split.edges], top_k)
     with watch.step("train"):

@@ -1,5 +1,8 @@
 """Refuses a job that cannot fit, before it starts."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import psutil
 
 from hetlink.errors import InputError
@@ -14,11 +17,12 @@ BYTES_PER_EDGE = 100
 BYTES_PER_WEIGHT = 20  # itself, its gradient, two optimiser moments and the best state so far
 
 
-def check_training(split: Split, width: int) -> None:
+def check_training(split: Split, hyperparameters: Mapping[str, Any]) -> None:
     for relation in split.edges:
         sources, targets = split.shape(relation)
         if sources * targets > MAX_PAIRS:
             raise InputError(f"{relation[1]} has {sources * targets:,} candidate pairs. The limit is {MAX_PAIRS:,}.")
+    width = hyperparameters.get("width", 0)
     needed = split.graph.num_edges * BYTES_PER_EDGE + split.graph.num_nodes * width * BYTES_PER_WEIGHT
     if needed > (memory := psutil.virtual_memory().total):
         raise InputError(

@@ -43,7 +43,7 @@ def fit(split: Split, method: str, hyperparameters: Mapping[str, Any]) -> Model:
     """The method's own model, which both modes can share."""
     found = registry.find_method(method)
     split.check_hidden()
-    limits.check_training(split, {**found.defaults(), **hyperparameters}.get("width", 0))
+    limits.check_training(split, {**found.defaults(), **hyperparameters})
     fit_task = partial(found.function(), seed=split.seed, **hyperparameters)
     model = fit_task(split.task())
     return replace(model, refit=model.refit or fit_task)

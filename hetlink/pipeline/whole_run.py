@@ -17,7 +17,7 @@ from hetlink.pipeline import limits, options, writing
 from hetlink.pipeline.graphs import whole_graph
 from hetlink.pipeline.history import model_path
 from hetlink.pipeline.predictor import Predictor, check_embeds
-from hetlink.pipeline.splitting import Splitter, check_split_options
+from hetlink.pipeline.splitting import Splitter
 from hetlink.pipeline.training import check_method, train
 from hetlink.progress import notice
 
@@ -65,12 +65,9 @@ def run(
 ) -> RunResult:
     """Load a built-in graph if absent, measure the method on held-out edges, refit it and write its predictions."""
     hyperparameters = hyperparameters or {}
-    check_split_options(seed, setting, options.VALIDATION_SHARE, options.TEST_SHARE)
-    check_method(method, setting, mode, hyperparameters)
-    options.check_choice("candidates", candidates, options.CANDIDATES)
+    options.check_seed(seed)
     options.check_top_k(top_k)
-    if write_embeddings:
-        check_embeds(method, find_method(method).embeds)
+    check_run(method, setting, mode, candidates, write_embeddings, hyperparameters)
     run_id, watch = writing.new_run_id(), Stopwatch()
     path = Path(save_model) if save_model else model_path(run_id) if write else None
 
@@ -104,6 +101,16 @@ def run(
     with watch.step("write"):
         writing.store(db, run_id, model, predictions, keep=keep, top_k=top_k, embeddings=write_embeddings)
     return RunResult(run_id, evaluation.metrics, evaluation.baseline, watch.seconds, model.named(predictions))
+
+
+def check_run(
+    method: str, setting: str, mode: str, candidates: str, write_embeddings: bool, hyperparameters: Mapping[str, Any]
+) -> None:
+    options.check_choice("setting", setting, options.SETTINGS)
+    options.check_choice("candidates", candidates, options.CANDIDATES)
+    check_method(method, setting, mode, hyperparameters)
+    if write_embeddings:
+        check_embeds(method, find_method(method).embeds)
 
 
 def _save(model: Predictor, path: Path) -> bool:

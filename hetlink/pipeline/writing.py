@@ -1,11 +1,8 @@
 """Writes a model's predictions back to Neo4j, under a run that says where they came from."""
 
-import json
 import secrets
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from importlib.metadata import version
-from typing import Any
 
 from hetlink.cypher import catalog, vectors
 from hetlink.cypher.database import Database, Execute, Row
@@ -19,11 +16,9 @@ from hetlink.pipeline.folds import Origin, Split
 from hetlink.pipeline.graphs import find_graph
 from hetlink.pipeline.options import TOP_K, TopK
 from hetlink.pipeline.predictor import Predictions, Predictor, check_embeds
+from hetlink.pipeline.records import run_node, split_nodes
 from hetlink.progress import track
-from hetlink.schema import PREDICTED, PathKind
-
-LIBRARIES = ("hetlink", "neo4j", "numpy", "scipy", "scikit-learn", "torch", "torch-geometric")
-LONGEST_PATH = 3
+from hetlink.schema import PREDICTED
 
 
 def write_back(
@@ -43,7 +38,7 @@ def write_split(db: Database, split: Split) -> None:
     """Store a split's held-out edges, for Cypher to read."""
     with catalog.write_lock(db, split.origin.graph):
         _unchanged_graph(db, split.origin)
-        for properties in _split_nodes(split):
+        for properties in split_nodes(split):
             db.write(statement("save_split"), split=properties, pinned=True)
 
 
@@ -61,8 +56,8 @@ def store(
     top_k: TopK,
     embeddings: bool = False,
 ) -> None:
-    origin, splits = model.split.origin, _split_nodes(model.split)
-    properties = _run_node(model, predictions, top_k) | {"id": run, "splits": [split["id"] for split in splits]}
+    origin, splits = model.split.origin, split_nodes(model.split)
+    properties = run_node(model, predictions, top_k) | {"id": run, "splits": [split["id"] for split in splits]}
     if embeddings:
         properties["vector_index"] = vectors.index_name(run)
     with catalog.write_lock(db, origin.graph):
@@ -102,87 +97,3 @@ def _edge_batches(graph: StoredGraph, predictions: Predictions, shared: Row) -> 
             targets=graph.nodes(target).element_ids[pairs["target"]],
             properties=pairs.drop(columns=["source", "target"]).assign(**shared).to_dict("records"),
         )
-
-
-def _run_node(model: Predictor, predictions: list[Predictions], top_k: TopK) -> Row:
-    split = model.split
-    types = sorted({part.relation[1] for part in predictions})
-    settings = model.settings | {
-        "setting": split.setting,
-        "candidates": model.candidates,
-        "top_k": top_k,
-        "validation": split.validation_share,
-        "test": split.test_share,
-        "trained_on": sorted({edge_type[1] for edge_type in split.graph.edge_types}),
-    }
-    documents = {
-        "settings": settings,
-        "metrics": model.metrics,
-        "baseline": model.baseline,
-        "versions": {library: version(library) for library in LIBRARIES},
-    }
-    return {
-        "graph": split.origin.graph,
-        "fingerprint": split.origin.fingerprint,
-        "stale": False,
-        "relation": ",".join(types),
-        "predicted_types": [PREDICTED + type_ for type_ in types],
-        "predictions": sum(len(part.pairs) for part in predictions),
-        "method": model.method,
-        "seed": split.seed,
-        "setting": split.setting,
-        "mode": settings.get("mode"),
-        "candidates": model.candidates,
-        **{name: json.dumps(document, default=str) for name, document in documents.items()},
-        **_headline(model.metrics, ""),
-        **_headline(model.baseline, "baseline_"),
-        **_path_table({text: kind for part in predictions for text, kind in part.path_kinds.items()}),
-    }
-
-
-def _headline(metrics: dict[str, Any], prefix: str) -> Row:
-    """Figures as plain properties, since Cypher cannot read JSON."""
-    filtered = metrics.get("filtered", {})
-    figures = {"mrr": filtered.get("mrr"), "hits_at_10": filtered.get("hits@10")}
-    figures |= {name: metrics.get(name) for name in ("auroc", "auprc", "f1")}
-    return {prefix + name: value for name, value in figures.items()}
-
-
-def _path_table(kinds: dict[str, PathKind]) -> Row:
-    """What each text of `evidence` means, for Cypher: LONGEST_PATH entries a kind, the unused ones empty."""
-    steps = [step for path in kinds.values() for step in (*path, *[(("", "", ""), True)] * LONGEST_PATH)[:LONGEST_PATH]]
-    return {
-        "path_kinds": list(kinds),
-        "path_types": [edge_type[1] for edge_type, _ in steps],
-        "path_forward": [bool(forward) for _, forward in steps],
-        "path_labels": [edge_type[2 if forward else 0] for edge_type, forward in steps],
-    }
-
-
-def _split_nodes(split: Split) -> list[Row]:
-    nodes = []
-    for relation in split.edges:
-        shares = split.validation_share, split.test_share
-        node: Row = {
-            "id": "/".join(
-                map(str, ("split", split.origin.graph, *relation, split.seed, *shares, split.origin.fingerprint))
-            ),
-            "format": catalog.FORMAT,
-            "graph": split.origin.graph,
-            "source_kind": relation[0],
-            "relation": relation[1],
-            "target_kind": relation[2],
-            "seed": split.seed,
-            "fingerprint": split.origin.fingerprint,
-            "validation_share": split.validation_share,
-            "test_share": split.test_share,
-        }
-        for fold in ("validation", "test"):
-            held_out = split.frame(relation, fold)
-            for end in ("source", "target"):
-                # A list property holds values of one type.
-                identifiers = held_out[end].infer_objects()
-                node[f"{fold}_{end}s"] = (identifiers if identifiers.dtype == int else identifiers.map(str)).tolist()
-                node[f"{fold}_{end}_names"] = held_out[f"{end}_name"].tolist()
-        nodes.append(node)
-    return nodes

@@ -77,6 +77,12 @@ def test_score_equals_the_formula():
     assert score.item() == pytest.approx(expected, abs=1e-5)
 
 
+def test_regularisation_shrinks_every_vector_after_an_epoch():
+    task, _ = make_task()
+    plain, shrunk = (walking.fit(task, seed=0, width=8, epochs=1, regularisation=share) for share in (0.0, 0.25))
+    torch.testing.assert_close(shrunk.embeddings[DRUG], 0.75 * plain.embeddings[DRUG])
+
+
 def test_skip_gram_gives_the_same_vectors_on_one_thread_and_on_four():
     script = """
 import numba, torch

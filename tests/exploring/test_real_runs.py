@@ -13,7 +13,7 @@ from playwright.sync_api import TimeoutError as BrowserTimeout
 import hetlink
 from hetlink.browser.style import PREDICTION_COLOUR, USUAL_COLOURS, style_sheet
 from hetlink.errors import InputError
-from hetlink.pipeline.browsing import ready_query
+from hetlink.pipeline.exploring.browsing import ready_query
 from tests.exploring.clinic import HOSTILE
 from tests.planted import planted_edges
 

@@ -13,7 +13,7 @@ import hetlink
 from hetlink.cypher.answers import answer
 from hetlink.cypher.saved import saved_queries
 from hetlink.errors import InputError, ServerError
-from hetlink.pipeline.browsing import ready_query
+from hetlink.pipeline.exploring.browsing import ready_query
 from tests.exploring.clinic import BINDS, BY_GENE, BY_PARTNER, BY_REGULATION, HOSTILE
 from tests.planted import snapshot
 

@@ -7,7 +7,7 @@ from hetlink.cypher.answers import Table, answer
 from hetlink.cypher.database import Database, Row
 from hetlink.cypher.saved import is_name, saved_query
 from hetlink.errors import InputError
-from hetlink.pipeline.scope import Scope
+from hetlink.pipeline.exploring.scope import Scope
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,8 +13,8 @@ from hetlink.evaluate.metrics import Metrics, Outcome, rank_metrics, summarise
 from hetlink.evaluate.results import POOLED
 from hetlink.evaluate.scorer import oriented
 from hetlink.pipeline.folds import Split
-from hetlink.pipeline.grid import Cell
-from hetlink.pipeline.shelf import Record
+from hetlink.pipeline.studies.grid import Cell
+from hetlink.pipeline.studies.shelf import Record
 from hetlink.pipeline.training import Trained, fit
 from hetlink.schema import EdgeType, find_relation
 

@@ -8,8 +8,8 @@ from hetlink.cypher.answers import Table
 from hetlink.cypher.catalog import GraphRecord
 from hetlink.cypher.database import Database, Row
 from hetlink.cypher.saved import saved_query
-from hetlink.pipeline.querying import ask_saved
-from hetlink.pipeline.scope import Scope
+from hetlink.pipeline.exploring.querying import ask_saved
+from hetlink.pipeline.exploring.scope import Scope
 from hetlink.progress import notice
 
 if TYPE_CHECKING:

@@ -11,12 +11,14 @@ from hetlink.errors import HetlinkError
 from hetlink.evaluate.published import PAPER_METHODS
 from hetlink.evaluate.report import render_report
 from hetlink.evaluate.results import results_frame
-from hetlink.pipeline import options, spreading
+from hetlink.folders import replacing
+from hetlink.pipeline import options
 from hetlink.pipeline.folds import Split
-from hetlink.pipeline.grid import Cell, Draw, Grid, choices, refusal
-from hetlink.pipeline.measuring import Finished, failed, measure_cells
-from hetlink.pipeline.shelf import Shelf, digest, replacing
 from hetlink.pipeline.splitting import Splitter
+from hetlink.pipeline.studies import spreading
+from hetlink.pipeline.studies.grid import Cell, Draw, Grid, choices, refusal
+from hetlink.pipeline.studies.measuring import Finished, failed, measure_cells
+from hetlink.pipeline.studies.shelf import Shelf, digest
 from hetlink.progress import notice
 from hetlink.spreadsheet import write_csv
 

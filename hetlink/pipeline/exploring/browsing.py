@@ -7,7 +7,7 @@ from hetlink.cypher.runs import read_runs
 from hetlink.cypher.saved import is_name, saved_query, standalone
 from hetlink.cypher.templates import statement
 from hetlink.errors import InputError
-from hetlink.pipeline.scope import Scope
+from hetlink.pipeline.exploring.scope import Scope
 from hetlink.progress import notice
 
 

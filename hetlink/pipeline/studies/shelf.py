@@ -2,15 +2,13 @@
 
 import hashlib
 import json
-import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from hetlink.errors import InputError
+from hetlink.folders import replacing
 
 FORMAT = 1
 
@@ -45,17 +43,6 @@ class Shelf:
 
 def digest(key: Any) -> str:
     return hashlib.sha256(json.dumps(key, sort_keys=True, default=repr).encode()).hexdigest()[:24]
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A file to write, which takes the place of `path` once it is whole."""
-    partial = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _read(path: Path) -> Record:

@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 from hetlink.embed import registry
 from hetlink.errors import HetlinkError, InputError
 from hetlink.pipeline.folds import Split
-from hetlink.pipeline.grid import Cell
-from hetlink.pipeline.measuring import Finished, failed, measure_cells
+from hetlink.pipeline.studies.grid import Cell
+from hetlink.pipeline.studies.measuring import Finished, failed, measure_cells
 
 RETRIES = 3  # of a group of cells whose worker died
 

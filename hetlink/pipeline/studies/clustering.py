@@ -16,14 +16,15 @@ from hetlink.embed.registry import find_method
 from hetlink.errors import InputError, near_matches
 from hetlink.evaluate.clusters import cluster_vectors, draw_clusters, top_categories
 from hetlink.evaluate.published import CLUSTER_SCORES, PAPER_METHODS, published_clusters
+from hetlink.folders import replacing
 from hetlink.pipeline.folds import Split
 from hetlink.pipeline.graphs import whole_graph
-from hetlink.pipeline.grid import VERSION, check_sweep, choices, swept
-from hetlink.pipeline.measuring import failure
 from hetlink.pipeline.options import check_seed
 from hetlink.pipeline.predictor import check_embeds
-from hetlink.pipeline.shelf import Record, Shelf, replacing
 from hetlink.pipeline.splitting import Splitter
+from hetlink.pipeline.studies.grid import VERSION, check_sweep, choices, swept
+from hetlink.pipeline.studies.measuring import failure
+from hetlink.pipeline.studies.shelf import Record, Shelf
 from hetlink.pipeline.training import fit
 from hetlink.progress import notice
 from hetlink.spreadsheet import write_csv

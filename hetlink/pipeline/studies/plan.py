@@ -12,15 +12,14 @@ from typing import Any, Literal, Union, get_args, get_origin
 from hetlink.embed import registry
 from hetlink.errors import InputError, near_matches
 from hetlink.loaders import BUILT_IN
-from hetlink.pipeline import options, spreading
-from hetlink.pipeline.benchmarking import benchmark
+from hetlink.pipeline import options
 from hetlink.pipeline.classification import classify
-from hetlink.pipeline.clustering import cluster, embedding_settings
 from hetlink.pipeline.graphs import load
-from hetlink.pipeline.grid import Grid, check_sweep, choices
-from hetlink.pipeline.predictor import check_embeds
-from hetlink.pipeline.training import check_method
-from hetlink.pipeline.whole_run import run
+from hetlink.pipeline.studies import spreading
+from hetlink.pipeline.studies.benchmarking import benchmark
+from hetlink.pipeline.studies.clustering import cluster, embedding_settings
+from hetlink.pipeline.studies.grid import Grid, check_sweep, choices
+from hetlink.pipeline.whole_run import check_run, run
 
 # In the order in which they run.
 FUNCTIONS: dict[str, Callable[..., Any]] = {f.__name__: f for f in (load, run, classify, benchmark, cluster)}
@@ -110,17 +109,17 @@ def _check_values(name: str, call: dict[str, Any]) -> None:
             f"{call['graph']!r} is not built in, so it needs edges.{near_matches(call['graph'], BUILT_IN)}"
         )
     if name == "run":
-        check_method(call["method"], call["setting"], call["mode"], call["hyperparameters"])
-        options.check_choice("setting", call["setting"], options.SETTINGS)
-        options.check_choice("candidates", call["candidates"], options.CANDIDATES)
-        if call["write_embeddings"]:
-            check_embeds(call["method"], registry.find_method(call["method"]).embeds)
+        check_run(**_arguments(check_run, call))
     elif name == "benchmark":
-        Grid(**{key: call[key] for key in inspect.signature(Grid).parameters})
+        Grid(**_arguments(Grid, call))
         if call["ray"]:
             spreading.check_installed()
     elif name == "cluster":
         embedding_settings(call["methods"], call["hyperparameters"] or {})
+
+
+def _arguments(function: Callable[..., Any], call: dict[str, Any]) -> dict[str, Any]:
+    return {key: call[key] for key in inspect.signature(function).parameters}
 
 
 def _conforms(value: Any, hint: Any) -> bool:

@@ -7,12 +7,12 @@ import pandas as pd
 
 from hetlink.cypher.database import Database
 from hetlink.errors import InputError
-from hetlink.pipeline.benchmarking import check_finished, named_relations
-from hetlink.pipeline.clustering import find_kind
 from hetlink.pipeline.graphs import load, whole_graph
-from hetlink.pipeline.measuring import failure
 from hetlink.pipeline.options import listed
-from hetlink.pipeline.plan import FUNCTIONS, Step, read_plan
+from hetlink.pipeline.studies.benchmarking import check_finished, named_relations
+from hetlink.pipeline.studies.clustering import find_kind
+from hetlink.pipeline.studies.measuring import failure
+from hetlink.pipeline.studies.plan import FUNCTIONS, Step, read_plan
 from hetlink.progress import notice
 from hetlink.schema import find_relations
 

@@ -1,0 +1,1 @@
+"""Looking at stored predictions. Nothing here imports PyTorch."""

@@ -1,0 +1,1 @@
+"""Many experiments at once: grids, clusters and batch files."""
