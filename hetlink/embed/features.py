@@ -25,7 +25,7 @@ DROPOUT = 0.5
 LEARNING_RATE = 2e-3
 LARGEST_BATCH = 1024
 PAIRS_PER_ROUND = 1 << 17  # a round is one pass over the pairs, or this many of them
-FEWEST_ROUNDS = 20  # easy negatives are told apart well before the top of a ranking is right
+FEWEST_STEPS = 320  # easy negatives are told apart well before the top of a ranking is right
 MOST_ROUNDS = 100
 PATIENCE = 10
 PAIRS_TO_SEE = 2_500_000  # training ends here, or after three passes if that is later
@@ -133,11 +133,12 @@ def train_pair_classifier(
 
     batch_size = min(LARGEST_BATCH, math.ceil(len(labels) / 16))
     round_size = min(len(labels), PAIRS_PER_ROUND)
+    steps = math.ceil(round_size / batch_size)
     batches = _batches(len(labels), batch_size, rng)
     rounds = min(rounds, math.ceil(max(PAIRS_TO_SEE, 3 * len(labels)) / round_size))
     stopping: EarlyStopping[PairClassifier] = EarlyStopping(PATIENCE)
     for done in track(range(1, rounds + 1), "Training the classifier"):
-        for _ in range(math.ceil(round_size / batch_size)):
+        for _ in range(steps):
             batch, start = next(batches).to(device), rng.integers(len(masks) - batch_size)
             with mixed_precision(device):
                 logits = network.logits(pairs[:, batch], masks[start : start + len(batch)])
@@ -145,7 +146,7 @@ def train_pair_classifier(
             check_finite(cross_entropy(logits.float(), labels[batch])).backward()
             optimiser.step()
         average.update()
-        if done < min(FEWEST_ROUNDS, rounds):
+        if done < rounds and done * steps < FEWEST_STEPS:
             continue
         trained = PairClassifier(*vectors, *average.values.values(), rounds=done)
         quality = _precision(trained, validation_pairs, validation_labels) if len(validation_labels) else done
