@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,11 @@ class Nodes:
     keys: np.ndarray
     identifiers: list[Any]
     names: list[str]
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        """By key."""
+        return np.searchsorted(self.keys, np.arange(self.keys.max(initial=-1) + 1))
 
 
 class StoredGraph:
@@ -63,7 +69,7 @@ class StoredGraph:
         """Packed pairs of keys as a [2, n] array of positions. The two differ once a user deletes a node."""
         keys = np.divmod(np.array(packed, dtype=np.int64), KEY_SPAN)
         ends = self.nodes(relation.source), self.nodes(relation.target)
-        return np.stack([np.searchsorted(nodes.keys, end) for nodes, end in zip(ends, keys, strict=True)])
+        return np.stack([nodes.positions[end] for nodes, end in zip(ends, keys, strict=True)])
 
     def _fill(self, text: str, **names: str | Sequence[str]) -> str:
         if self.record.label is None:

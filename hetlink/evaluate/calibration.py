@@ -7,7 +7,7 @@ from scipy.optimize import brentq, minimize
 from scipy.special import expit, log_expit
 
 from hetlink.evaluate.candidates import Candidates
-from hetlink.evaluate.scorer import PairScores, Scorer, sweep
+from hetlink.evaluate.scorer import Collector, PairScores, Scorer, sweep, tabulated
 
 SAMPLED_CELLS = 1 << 25  # a larger relation is calibrated on all candidates of a sample of its sources
 KEPT_PER_BLOCK = 20_000
@@ -61,7 +61,7 @@ def calibrate(
     """
     true, false = PairScores(candidates.directed(validation)), PairScores(candidates.directed(negatives))
     sample = CandidateSample(candidates)
-    sweep(scorer, _sampled_sources(candidates), candidates.shape[1], true, false, sample)
+    _sweep_some(scorer, candidates, true, false, sample)
     true_scores, false_scores = (c.scores[~np.isnan(c.scores)].astype(np.float64) for c in (true, false))
     centre = np.average(sample.scores, weights=sample.weights)
     spread = np.sqrt(np.average((sample.scores - centre) ** 2, weights=sample.weights)) or 1.0
@@ -105,8 +105,7 @@ def _fit(every: np.ndarray, weights: np.ndarray, found: np.ndarray, found_share:
 
 def rebase(calibration: Calibration, scorer: Scorer, candidates: Candidates, missing_share: float) -> Calibration:
     """Move the intercept so that the probabilities sum to the edges expected if that share of them is missing."""
-    sources, sample = _sampled_sources(candidates), CandidateSample(candidates)
-    sweep(scorer, sources, candidates.shape[1], sample)
+    sources = _sweep_some(scorer, candidates, sample := CandidateSample(candidates))
     known = np.isin(candidates.directed(candidates.known)[0], sources).sum()
     expected = min(known * missing_share / (1 - missing_share), 0.9 * sample.weights.sum())
     if not expected:
@@ -116,9 +115,12 @@ def rebase(calibration: Calibration, scorer: Scorer, candidates: Candidates, mis
     return replace(calibration, intercept=calibration.intercept + float(shift))
 
 
-def _sampled_sources(candidates: Candidates) -> np.ndarray:
+def _sweep_some(scorer: Scorer, candidates: Candidates, *collectors: Collector) -> np.ndarray:
+    """Sweep a fixed sample of the sources, and return it."""
     count = max(500, SAMPLED_CELLS // candidates.shape[1])
-    return np.sort(np.random.default_rng(0).permutation(candidates.shape[0])[:count])
+    sources = np.sort(np.random.default_rng(0).permutation(candidates.shape[0])[:count])
+    sweep(tabulated(scorer, candidates.shape, SAMPLED_CELLS), sources, candidates.shape[1], *collectors)
+    return sources
 
 
 def _best_threshold(true: np.ndarray, false: np.ndarray) -> float:

@@ -11,6 +11,7 @@ from hetlink.errors import TrainingError
 from hetlink.progress import track
 
 BLOCK_CELLS = 1 << 23
+TABLE_CELLS = 1 << 26
 
 
 class Scorer(Protocol):
@@ -65,6 +66,31 @@ def sweep(scorer: Scorer, sources: np.ndarray, target_count: int, *collectors: C
             raise TrainingError("The model diverged: some scores are not finite. Try a lower learning rate.")
         for collector in collectors:
             collector.add(block, scores)
+
+
+class _Table:
+    """Collects all scores, and is then their scorer."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self._scores = torch.empty(shape)
+
+    def add(self, sources: np.ndarray, scores: np.ndarray) -> None:
+        self._scores.numpy()[sources] = scores
+
+    def block(self, sources: Tensor, targets: Tensor) -> Tensor:
+        if len(sources) < len(self._scores):
+            return self._scores.index_select(0, sources).index_select(1, targets)
+        return self._scores.index_select(1, targets).index_select(0, sources)
+
+
+def tabulated(scorer: Scorer, shape: tuple[int, int], most_cells: int = TABLE_CELLS) -> Scorer:
+    """For several sweeps: the scores held in memory if they fit, and computed from the end with fewer nodes."""
+    if shape[0] * shape[1] > most_cells:
+        return scorer
+    if shape[0] > shape[1]:
+        return Reversed(tabulated(Reversed(scorer), shape[::-1], most_cells))
+    sweep(scorer, np.arange(shape[0]), shape[1], table := _Table(shape))
+    return table
 
 
 class PairScores:

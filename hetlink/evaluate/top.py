@@ -6,7 +6,7 @@ import torch
 
 from hetlink.evaluate.candidates import Candidates
 from hetlink.evaluate.ranking import Ranks
-from hetlink.evaluate.scorer import Reversed, Scorer, sweep
+from hetlink.evaluate.scorer import Reversed, Scorer, sweep, tabulated
 
 
 class Top:
@@ -42,6 +42,7 @@ def top_pairs(scorer: Scorer, candidates: Candidates, count: int) -> pd.DataFram
         pairs = by_source.pairs().merge(by_target.drop(columns="score"), how="left").sort_values("rank", kind="stable")
         return pairs[~pd.DataFrame(np.sort(pairs[["source", "target"]])).duplicated().to_numpy()]
 
+    scorer = tabulated(scorer, candidates.shape)
     from_targets = Top(count, candidates.reversed())
     sweep(Reversed(scorer), targets, len(sources), from_targets)
     by_target = _swapped(from_targets.pairs()).sort_values(["source", "target"])

@@ -11,12 +11,14 @@ from hetlink.embed.task import Model
 from hetlink.errors import InputError
 from hetlink.evaluate.calibration import Calibration, calibrate, rebase
 from hetlink.evaluate.metrics import Metrics, Outcome, measure, summarise
-from hetlink.evaluate.scorer import Scorer, oriented
+from hetlink.evaluate.scorer import Scorer, oriented, tabulated
 from hetlink.pipeline import limits
 from hetlink.pipeline.folds import Split
 from hetlink.pipeline.options import CANDIDATES, DEFAULT_METHOD, MODES, check_choice
 from hetlink.pipeline.predictor import CalibratedScorer, Predictor
 from hetlink.schema import EdgeType
+
+Calibrated = dict[EdgeType, CalibratedScorer]
 
 
 @dataclass(frozen=True)
@@ -78,10 +80,10 @@ class Trained:
         return self._evaluations[candidates]
 
     def outcomes(self, relation: EdgeType, candidates: Sequence[str], *, heads: bool = True) -> list[Outcome]:
-        tested = self._rebased(self._tested_model, relation, folds=2)
+        scorer = tabulated(self._oriented(self._tested_model, relation), self.split.shape(relation))
         return measure(
-            self._oriented(tested.scorer, relation),
-            tested.calibration,
+            scorer,
+            self._rebased(scorer, relation, folds=2),
             [self.split.candidates(relation, 2, choice) for choice in candidates],
             self.split.edges[relation].test.numpy(),
             self.split.negatives[relation].test.numpy(),
@@ -96,20 +98,22 @@ class Trained:
     def final(self) -> Predictor:
         """The calibrated model of all known edges, without its metrics."""
         final = self._refitted(3)
-        return replace(
-            self.unmeasured(final),
-            scorers={r: self._rebased(final, r, folds=3) for r in self.split.edges},
-            priors={r: self.baseline._rebased(self.baseline._refitted(3), r, folds=3) for r in self.split.edges},
-        )
+        priors = self.baseline._calibrated(self.baseline._refitted(3))
+        return self._predictor(final, self._calibrated(final), priors)
 
-    def unmeasured(self, model: Model) -> Predictor:
+    def unmeasured(self) -> Predictor:
         """The model as it is, uncalibrated: what a run saves before it evaluates."""
+        scorers = {r: CalibratedScorer(scorer, Calibration()) for r, scorer in self.model.scorers.items()}
+        return self._predictor(self.model, scorers, {})
+
+    def _predictor(self, model: Model, scorers: Calibrated, priors: Calibrated) -> Predictor:
         return Predictor(
             split=self.split.without_other_edges(),
             method=self.method,
             settings={"mode": self.mode, "hyperparameters": self.hyperparameters, "details": self.model.details},
-            scorers={r: CalibratedScorer(scorer, Calibration()) for r, scorer in model.scorers.items()},
+            scorers=scorers,
             vectors=model.embeddings,
+            priors=priors,
         )
 
     @cached_property
@@ -125,7 +129,7 @@ class Trained:
         split = self.split
         if relation not in self._calibrations:
             self._calibrations[relation] = calibrate(
-                self._oriented(self.model.scorers[relation], relation),
+                self._oriented(self.model, relation),
                 split.candidates(relation, 1),
                 split.edges[relation].validation.numpy(),
                 split.negatives[relation].validation.numpy(),
@@ -136,12 +140,16 @@ class Trained:
     def _refitted(self, folds: int) -> Model:
         return self.model.refit(self.split.task(folds)) if self.model.refit else self.model
 
-    def _rebased(self, model: Model, relation: EdgeType, folds: int) -> CalibratedScorer:
-        scorer, candidates = model.scorers[relation], self.split.candidates(relation, folds)
-        calibration = rebase(
-            self._calibration(relation), self._oriented(scorer, relation), candidates, self.split.test_share
-        )
-        return CalibratedScorer(scorer, calibration)
+    def _calibrated(self, final: Model) -> Calibrated:
+        return {
+            r: CalibratedScorer(final.scorers[r], self._rebased(self._oriented(final, r), r, folds=3))
+            for r in self.split.edges
+        }
 
-    def _oriented(self, scorer: Scorer, relation: EdgeType) -> Scorer:
-        return oriented(scorer, self.split.graph[relation].symmetric)
+    def _rebased(self, scorer: Scorer, relation: EdgeType, folds: int) -> Calibration:
+        return rebase(
+            self._calibration(relation), scorer, self.split.candidates(relation, folds), self.split.test_share
+        )
+
+    def _oriented(self, model: Model, relation: EdgeType) -> Scorer:
+        return oriented(model.scorers[relation], self.split.graph[relation].symmetric)

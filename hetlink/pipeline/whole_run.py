@@ -82,7 +82,7 @@ def run(
     with watch.step("train"):
         trained = train(split, method, mode=mode, **hyperparameters)
         # Training is not lost if a later step fails, and an earlier model at `path` is not overwritten yet.
-        saved = path is not None and _save(trained.unmeasured(trained.model), model_path(run_id))
+        saved = path is not None and _save(trained.unmeasured(), model_path(run_id))
     with watch.step("evaluate"):
         evaluation = trained.evaluate(candidates=candidates)
     if path is None:

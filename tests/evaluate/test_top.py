@@ -1,10 +1,15 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
+from hetlink.embed.scorers import VectorScorer
 from hetlink.evaluate import scorer
 from hetlink.evaluate.candidates import Candidates
 from hetlink.evaluate.classes import class_metrics
+from hetlink.evaluate.scorer import tabulated
 from hetlink.evaluate.top import top_pairs
 from tests.evaluate.tables import Table, pairs, random_case
 
@@ -33,3 +38,15 @@ def test_class_metrics_worked_by_hand():
     assert metrics["precision"] == pytest.approx((2 * 1 + 4 * 0.8) / 6)
     assert metrics["f1"] == pytest.approx((2 * 2 / 3 + 4 * 8 / 9) / 6)
     assert metrics["macro"]["f1"] == pytest.approx((2 / 3 + 8 / 9) / 2)
+
+
+@pytest.mark.parametrize("shape", [(7, 30), (30, 7), (9, 9)])
+def test_a_table_gives_any_block_of_its_scorer(shape, monkeypatch):
+    monkeypatch.setattr("hetlink.evaluate.scorer.BLOCK_CELLS", 64)
+    generator = torch.Generator().manual_seed(0)
+    scorer = VectorScorer(*(torch.randint(9, (size, 3), generator=generator).float() for size in shape))
+    table = tabulated(scorer, shape)
+    for counts in itertools.product(*((2, size) for size in shape)):
+        nodes = [torch.randperm(size, generator=generator)[:count] for size, count in zip(shape, counts, strict=True)]
+        assert torch.equal(table.block(*nodes), scorer.block(*nodes))
+    assert tabulated(scorer, shape, most_cells=shape[0] * shape[1] - 1) is scorer

@@ -45,7 +45,11 @@ class EnsembleScorer:
         for chunk, values in features.rows(few):
             count = chunk.stop - chunk.start
             near_terms = pad(few_terms[:, few[chunk]], (0, LANES - count))
-            scores[chunk] = self.network.logits(values, terms, near_terms).index_select(0, many).T[:count]
+            if 2 * len(many) < terms.shape[1]:  # the network then costs more than a copy of its inputs
+                logits = self.network.logits(values.index_select(1, many), terms[:, many], near_terms)
+            else:
+                logits = self.network.logits(values, terms, near_terms).index_select(0, many)
+            scores[chunk] = logits.T[:count]
         return scores
 
     def evidence(self, pairs: np.ndarray) -> tuple[list[PathKind], np.ndarray]:
