@@ -1,24 +1,28 @@
-"""Times every command against a scratch Neo4j, and prints the tables as Markdown."""
+"""Runs the speed benchmarks against a scratch Neo4j, and prints their tables as Markdown."""
 
 import argparse
 import os
+from importlib import import_module
 from pathlib import Path
 
-from benchmarks import commands
 from benchmarks.timing import Results
 from hetlink import LocalServer
 
+SECTIONS = ("commands", "memory", "peers", "scale")
+
 parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--only", choices=SECTIONS, action="append", help="run this section alone; may be repeated")
 parser.add_argument("--out", type=Path, default=Path("results/speed"), help="finished rows here are not run again")
-out = parser.parse_args().out
+arguments = parser.parse_args()
 
 # Graphs are dropped and loaded again, so never on a server that holds real work.
 os.environ.pop("NEO4J_URI", None)
-os.environ["HETLINK_HOME"] = str(out.resolve() / "home")
-
-results = Results(out / "commands.json")
-try:
-    commands.measure(results)
-finally:
-    LocalServer().stop()
-print(results.markdown())
+for section in arguments.only or SECTIONS:
+    folder = arguments.out.resolve() / section
+    os.environ["HETLINK_HOME"] = str(folder / "home")
+    results = Results(folder / "results.json")
+    try:
+        import_module(f"benchmarks.{section}").measure(results)
+    finally:
+        LocalServer().stop()
+    print(f"## {section}\n\n{results.markdown()}\n", flush=True)

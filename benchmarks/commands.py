@@ -1,14 +1,22 @@
-"""Each step through the CLI and the Python API, on a small graph, on Hetionet and on the Alshahrani graph."""
+"""Each step through the CLI and the Python API, on a small generated graph and on the built-in ones."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from statistics import median
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 import hetlink
 from benchmarks.timing import Results, Row, command, seconds
 from hetlink.cypher.catalog import graph_record
 from hetlink.pipeline.writing import new_run_id, store
 
-GRAPHS = {"hpo": "associates", "hetionet": "treats", "alshahrani": "has_indication"}
+Call = Callable[[], object]
+
+GRAPHS = {"small": "eases", "hpo": "associates", "hetionet": "treats", "alshahrani": "has_indication"}
 SAVED_QUERIES = [
     ("candidates", {"node": "epilepsy syndrome"}),
     ("candidates", {"node": "TP53"}),
@@ -28,41 +36,80 @@ def measure(results: Results) -> None:
     results.record("demo, with the server's first start", partial(command, "demo"))
     with hetlink.connect() as db:
         for graph, relation in GRAPHS.items():
-            _steps(results, db, graph, relation)
+            _load(results, db, graph)
+            for arguments, call in _steps(db, graph, relation, results.folder / graph):
+                results.record(f"{graph}: {arguments[0]}", partial(_both, arguments, call))
         _saved_queries(results, db)
         results.record("write all treats predictions", partial(_write_all, db))
 
 
-def _steps(results: Results, db: hetlink.Database, graph: str, relation: str) -> None:
-    def both(name: str, arguments: list[object], call: partial[object], *, fresh: bool = False) -> None:
-        def row() -> Row:
-            if fresh:
-                _drop(db, graph)
-            through_cli = command(*arguments)
-            if fresh:
-                _drop(db, graph)
-            return {"CLI s": through_cli["seconds"], "Python s": seconds(call), "CLI peak GB": through_cli["peak GB"]}
+def _both(arguments: list[object], call: Call, between: Call = lambda: None) -> Row:
+    through_cli = command(*arguments)
+    between()
+    return {"CLI s": through_cli["seconds"], "Python s": seconds(call), "CLI peak GB": through_cli["peak GB"]}
 
-        results.record(f"{graph}: {name}", row)
 
+def _load(results: Results, db: hetlink.Database, graph: str) -> None:
+    def drop() -> None:
+        if graph_record(db, graph):
+            hetlink.drop(db, graph)
+
+    def row() -> Row:
+        drop()
+        edges = _small_graph(results.folder) if graph == "small" else None
+        arguments = ["load", graph, *(["--edges", edges] if edges else [])]
+        return _both(arguments, partial(hetlink.load, db, graph, edges=edges), drop)
+
+    results.record(f"{graph}: load", row)
+
+
+def _small_graph(folder: Path) -> Path:
+    """5,000 random edges within twenty groups of drugs, diseases and genes."""
+    random, parts = np.random.default_rng(0), []
+    for source, relation, target in (("Drug", "eases", "Disease"), ("Drug", "blocks", "Gene")):
+        sources, targets = random.integers(20, size=2500) + 20 * random.integers(25, size=(2, 2500))
+        ends = {"source": [f"{source}::{n}" for n in sources], "target": [f"{target}::{n}" for n in targets]}
+        parts.append(pd.DataFrame(ends).assign(relation=relation))
+    pd.concat(parts).to_csv(path := folder / "small.csv", index=False)
+    return path
+
+
+def _steps(db: hetlink.Database, graph: str, relation: str, folder: Path) -> Iterator[tuple[list[object], Call]]:
+    """Each command with its Python twin. A step is measured before the next is asked for."""
+    folder.mkdir(exist_ok=True)
+    export, model, pairs = folder / "export", folder / "model", folder / "pairs.csv"
     chosen = [graph, "--relation", relation]
-    both("load", ["load", graph], partial(hetlink.load, db, graph), fresh=True)
-    both("export", ["export", graph, "--out", results.folder / "export"], partial(hetlink.export, db, graph))
-    both("split", ["split", *chosen, "--no-write"], partial(hetlink.split, db, graph, relation))
-    both("run", ["run", *chosen], partial(hetlink.run, db, graph, relation))
+    yield ["split", *chosen, "--no-write"], partial(hetlink.split, db, graph, relation)
+    yield ["export", *chosen, "--out", export], lambda: hetlink.split(db, graph, relation).save(export)
+    yield ["run", *chosen], partial(hetlink.run, db, graph, relation)
+
     best = "MATCH (a)-[{run: $run, rank: 1}]->(b) RETURN a.identifier AS a, b.identifier AS b LIMIT 1"
-    source, target = db.read(best, run=hetlink.runs(db, graph)["id"].iloc[-1])[0].values()
-    both(
-        "explain",
-        ["explain", source, target, "--graph", graph],
-        partial(hetlink.explain, db, source, target, graph=graph),
+    run = hetlink.runs(db, graph).query("method == 'ensemble'")["id"].iloc[-1]
+    source, target = db.read(best, run=run)[0].values()
+    pd.DataFrame({"source": [source], "target": [target]}).to_csv(pairs, index=False)
+    yield ["explain", source, target, "--graph", graph], partial(hetlink.explain, db, source, target, graph=graph)
+    yield ["query", "candidates", f"--param=node={target}"], partial(hetlink.query, db, "candidates", node=target)
+    yield ["runs"], partial(hetlink.runs, db)
+    yield ["score", run, pairs], lambda: hetlink.open_model(run).score([(source, target)])
+
+    # The rest train briefly, so that the steps around the training show.
+    brief, method, epochs = ["--method", "distmult", "--set", "epochs=2"], "distmult", {"epochs": 2}
+    yield (
+        ["train", export, *brief, "--save-model", model],
+        lambda: hetlink.train(hetlink.open_export(export), method, epochs=2).refit().save(model),
     )
-    both("runs", ["runs"], partial(hetlink.runs, db))
-    both(
-        "query",
-        ["query", "candidates", "--param", f"node={target}"],
-        partial(hetlink.query, db, "candidates", node=target),
+    yield ["write-back", model], lambda: hetlink.write_back(db, hetlink.open_model(model))
+    yield (
+        ["classify", graph, "--relations", relation, *brief, "--no-write"],
+        partial(hetlink.classify, db, graph, relation, method, write=False, hyperparameters=epochs),
     )
+    study: dict[str, Any] = {"out": folder / "python", "methods": method, "hyperparameters": epochs}
+    yield (
+        ["benchmark", *chosen, *brief, "--out", folder / "cli"],
+        partial(hetlink.benchmark, db, graph, relations=relation, **study),
+    )
+    if graph == "alshahrani":
+        yield ["cluster", graph, *brief, "--out", folder / "cli"], partial(hetlink.cluster, db, graph, **study)
 
 
 def _saved_queries(results: Results, db: hetlink.Database) -> None:
@@ -74,13 +121,8 @@ def _saved_queries(results: Results, db: hetlink.Database) -> None:
         results.record(" ".join(["query", name, *parameters.values()]), partial(_warm, ask))
 
 
-def _warm(call: partial[object]) -> Row:
+def _warm(call: Call) -> Row:
     return {"median ms": 1000 * median([seconds(call) for _ in range(30)][9:])}
-
-
-def _drop(db: hetlink.Database, graph: str) -> None:
-    if graph_record(db, graph):
-        hetlink.drop(db, graph)
 
 
 def _write_all(db: hetlink.Database) -> Row:

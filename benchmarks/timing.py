@@ -7,16 +7,22 @@ import time
 from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 Row = dict[str, Any]
+Value = TypeVar("Value")
 
 # A child's peak memory starts at its parent's, so a small process starts each command.
 LAUNCHER = """
-import resource, subprocess, sys, time
+import re, resource, subprocess, sys, time
 start = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+line = [sys.executable, "-X", "importtime", "-m", "hetlink", *sys.argv[1:]]
+done = subprocess.run(line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+took = time.perf_counter() - start
+if done.returncode:
+    sys.exit(re.sub(r"import time:.*\\n", "", done.stderr))
+importing = sum(map(int, re.findall(r"import time: +(\\d+)", done.stderr))) / 1e6
+print(took, took - importing, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
@@ -24,13 +30,19 @@ class Results:
     def __init__(self, path: Path) -> None:
         self.path, self.folder = path, path.parent
         self.folder.mkdir(parents=True, exist_ok=True)
-        self.rows: dict[str, Row] = json.loads(path.read_text()) if path.exists() else {}
+        self._kept: dict[str, Any] = json.loads(path.read_text()) if path.exists() else {}
+        self.rows: dict[str, Row] = {}
+
+    def keep(self, name: str, measure: Callable[[], Value]) -> Value:
+        """Measure once, however often the benchmark is run."""
+        if name not in self._kept:
+            self._kept[name] = measure()
+            self.path.write_text(json.dumps(self._kept))
+            print(name, self._kept[name], file=sys.stderr)
+        return self._kept[name]
 
     def record(self, name: str, measure: Callable[[], Row]) -> Row:
-        if name not in self.rows:
-            self.rows[name] = measure()
-            self.path.write_text(json.dumps(self.rows, indent=1))
-            print(name, self.rows[name], file=sys.stderr)
+        self.rows[name] = self.keep(name, measure)
         return self.rows[name]
 
     def markdown(self) -> str:
@@ -50,7 +62,8 @@ def seconds(function: Callable[..., object], *arguments: Any, **keywords: Any) -
 
 
 def command(*arguments: object) -> Row:
-    """The wall time and peak memory of one hetlink command, start-up included."""
-    line = [sys.executable, "-c", LAUNCHER, sys.executable, "-m", "hetlink", *map(str, arguments)]
-    took, peak = map(float, subprocess.check_output(line).split())
-    return {"seconds": took, "peak GB": peak / (1e9 if sys.platform == "darwin" else 1e6)}
+    """The wall time and peak memory of one hetlink command."""
+    took, working, peak = map(
+        float, subprocess.check_output([sys.executable, "-c", LAUNCHER, *map(str, arguments)]).split()
+    )
+    return {"seconds": took, "without imports": working, "peak GB": peak / (1e9 if sys.platform == "darwin" else 1e6)}

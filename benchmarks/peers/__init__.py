@@ -1,0 +1,27 @@
+"""hetlink beside PyKEEN, PyG's own models and gensim: one split, width, thread count and ranker."""
+
+from functools import partial
+
+import hetlink
+from benchmarks.peers import gensim_models, pyg_models, pykeen_models, ranking
+from benchmarks.peers.flat import Flat
+from benchmarks.peers.race import Race, compare
+from benchmarks.timing import Results
+
+SUBSET = ["treats", "presents", "associates", "causes"]
+BUDGET = 20  # seconds of training under each setting
+PEERS = {"PyKEEN": pykeen_models, "PyG": pyg_models, "gensim": gensim_models}
+
+
+def measure(results: Results) -> None:
+    with hetlink.connect() as db:
+        split = hetlink.split(db, "hetionet", SUBSET, only=SUBSET)
+    hetlink.LocalServer().stop()
+    race, flat = Race(split, BUDGET), Flat(split.task())
+    for peer, models in PEERS.items():
+        for method, settings in models.settings(race, flat).items():
+            theirs = {name: results.keep(f"{method}, {peer}: {name}", train) for name, train in settings.items()}
+            ours = results.keep(f"{method}, hetlink", partial(race.hetlink, method))
+            results.rows[f"{method}, {peer}"] = compare(theirs, ours)
+    for method in ranking.MODELS:
+        results.record(f"ranking, {method}", partial(ranking.compare, flat, method))
