@@ -10,6 +10,7 @@ from benchmarks.timing import Results
 
 SUBSET = ["treats", "presents", "associates", "causes"]
 BUDGET = 20  # seconds of training under each setting
+LONG_BUDGET = 80  # and under PyKEEN's best
 PEERS = {"PyKEEN": pykeen_models, "PyG": pyg_models, "gensim": gensim_models}
 
 
@@ -21,6 +22,10 @@ def measure(results: Results) -> None:
     for peer, models in PEERS.items():
         for method, settings in models.settings(race, flat).items():
             theirs = {name: results.keep(f"{method}, {peer}: {name}", train) for name, train in settings.items()}
+            name = max(theirs, key=lambda name: max(mrr for _, mrr in theirs[name]))
+            if models is pykeen_models:  # most of its curves are still rising
+                longer = models.settings(Race(split, LONG_BUDGET), flat)[method][name]
+                theirs[name] = theirs[name] + results.keep(f"{method}, {peer}: {name}, for longer", longer)
             ours = results.keep(f"{method}, hetlink", partial(race.hetlink, method))
             results.rows[f"{method}, {peer}"] = compare(theirs, ours)
     for method in ranking.MODELS:
