@@ -113,9 +113,9 @@ def _steps(db: hetlink.Database, graph: str, relation: str, folder: Path) -> Ite
 
 
 def _saved_queries(results: Results, db: hetlink.Database) -> None:
-    """Warm, on Hetionet's `treats` by two methods."""
-    second = ["--method", "complex", "--only", "palliates", "--write-embeddings"]
-    results.record("hetionet: a second method", partial(command, "run", "hetionet", "--relation", "treats", *second))
+    """Warm, on Hetionet's `treats` by three methods."""
+    another = ["--method", "complex", "--only", "palliates", "--write-embeddings"]
+    results.record("hetionet: another method", partial(command, "run", "hetionet", "--relation", "treats", *another))
     for name, parameters in SAVED_QUERIES:
         ask = partial(hetlink.query, db, name, graph="hetionet", **parameters)
         results.record(" ".join(["query", name, *parameters.values()]), partial(_warm, ask))
