@@ -85,7 +85,8 @@ class _Table:
 
 def tabulated(scorer: Scorer, shape: tuple[int, int], most_cells: int = TABLE_CELLS) -> Scorer:
     """For several sweeps: the scores held in memory if they fit, and computed from the end with fewer nodes."""
-    if shape[0] * shape[1] > most_cells:
+    is_table = isinstance(scorer.scorer if isinstance(scorer, Reversed) else scorer, _Table)
+    if is_table or shape[0] * shape[1] > most_cells:
         return scorer
     if shape[0] > shape[1]:
         return Reversed(tabulated(Reversed(scorer), shape[::-1], most_cells))

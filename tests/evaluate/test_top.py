@@ -49,4 +49,5 @@ def test_a_table_gives_any_block_of_its_scorer(shape, monkeypatch):
     for counts in itertools.product(*((2, size) for size in shape)):
         nodes = [torch.randperm(size, generator=generator)[:count] for size, count in zip(shape, counts, strict=True)]
         assert torch.equal(table.block(*nodes), scorer.block(*nodes))
+    assert tabulated(table, shape) is table
     assert tabulated(scorer, shape, most_cells=shape[0] * shape[1] - 1) is scorer

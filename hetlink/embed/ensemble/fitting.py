@@ -70,7 +70,7 @@ def _refit(learned: Mapping[EdgeType, Learned], task: Task) -> Model:
 
 
 class _Scorers(Mapping[EdgeType, Scorer]):
-    """Each is built when it is asked for, and only the latest is kept: its matrices take up to half a gigabyte."""
+    """Each is built when it is asked for, and only the latest is kept: all 24 of Hetionet take gigabytes."""
 
     def __init__(self, learned: Mapping[EdgeType, Learned], task: Task) -> None:
         self._learned, self._task = learned, task
