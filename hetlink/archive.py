@@ -22,10 +22,10 @@ from hetlink.folders import replacing
 FORMAT = 1  # class names and field names are part of it
 MODULES = (
     "hetlink.schema",
-    "hetlink.pipeline.folds",
+    "hetlink.graph.folds",
     "hetlink.pipeline.predictor",
     "hetlink.evaluate.calibration",
-    "hetlink.embed.decoder",
+    "hetlink.embed.gnn.decoder",
     "hetlink.embed.degree",
     "hetlink.embed.scorers",
     "hetlink.embed.ensemble",

@@ -10,6 +10,7 @@ EdgeType = tuple[str, str, str]  # source kind, relationship type, target kind, 
 PathKind = tuple[tuple[EdgeType, bool], ...]  # each step's relation, and whether it is followed forward
 
 PREDICTED = "PREDICTED_"
+DENIED = "NOT_"  # before a type, for its known negatives
 
 # A relation that repeats this share of its edges in reverse says the same thing twice.
 RESTATED_SHARE = 0.8
@@ -26,6 +27,7 @@ class Relation:
     abbreviation: str = ""
     symmetric: bool = False  # (a, b) and (b, a) are one edge; both ends are of one kind
     hierarchy: bool = False  # runs from a class to its parent
+    denies: str = ""  # the type of which these are known negatives, between the same kinds
 
     @property
     def edge_type(self) -> EdgeType:

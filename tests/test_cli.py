@@ -102,7 +102,7 @@ def test_a_server_that_is_down_is_named(monkeypatch, hetlink_cli):
 
 @pytest.mark.parametrize(
     ("module", "heavy"),
-    [("hetlink.cli", ["pandas", "neo4j", "torch"]), ("hetlink.pipeline.graphs", ["torch"])],
+    [("hetlink.cli", ["pandas", "neo4j", "torch"]), ("hetlink.pipeline.inventory", ["torch"])],
 )
 def test_commands_import_only_what_they_need(module, heavy):
     code = f"import sys, {module}; print([name for name in {heavy} if name in sys.modules])"

@@ -10,9 +10,9 @@ from gensim.models.poincare import PoincareModel
 
 from benchmarks.peers.flat import Flat
 from benchmarks.peers.race import WIDTH, Curve, Race, Scorers, Tick
-from hetlink.embed import skipgram
 from hetlink.embed.scorers import VectorScorer
-from hetlink.embed.walking import walker_of
+from hetlink.embed.walks import skipgram
+from hetlink.embed.walks.labelled import walker_of
 
 
 def settings(race: Race, flat: Flat) -> dict[str, dict[str, Callable[[], Curve]]]:

@@ -12,7 +12,7 @@ from hetlink.embed.registry import find_method
 from hetlink.errors import TrainingError
 from hetlink.evaluate.ranking import rank_edges
 from hetlink.evaluate.scorer import Scorer
-from hetlink.pipeline.folds import Split
+from hetlink.graph.folds import Seen, Split
 from hetlink.schema import EdgeType
 
 WIDTH = 128  # real numbers for each node
@@ -37,7 +37,11 @@ class Race:
     def mrr(self, scorers: Scorers) -> float:
         """Filtered, with every validation edge counting the same, as PyKEEN reports it."""
         ranks = [
-            rank_edges(scorers[r], folds.validation.numpy(), self.split.candidates(r, 1).without(folds.test.numpy()))
+            rank_edges(
+                scorers[r],
+                folds.validation.numpy(),
+                self.split.candidates(r, Seen.TRAINING).without(folds.test.numpy()),
+            )
             for r, folds in self.split.edges.items()
         ]
         return float(np.mean(1 / np.concatenate([of_relation.filtered for of_relation in ranks])))

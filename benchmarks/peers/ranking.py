@@ -8,8 +8,8 @@ from torch import Tensor
 from benchmarks.peers import pykeen_models
 from benchmarks.peers.flat import Flat
 from benchmarks.timing import Row, seconds
-from hetlink.embed import complex as complex_
-from hetlink.embed import distmult, transe
+from hetlink.embed.kge import complex as complex_
+from hetlink.embed.kge import distmult, transe
 from hetlink.embed.scorers import VectorScorer
 from hetlink.evaluate.candidates import Candidates
 from hetlink.evaluate.ranking import rank_edges

@@ -4,7 +4,15 @@ import sys
 
 import typer
 
-from hetlink.cli import exploring, graphs, housekeeping, models, studies, training
+from hetlink.cli import (
+    graph_commands,
+    housekeeping,
+    load_commands,
+    model_commands,
+    query_commands,
+    run_commands,
+    study_commands,
+)
 from hetlink.errors import HetlinkError
 
 app = typer.Typer(
@@ -14,7 +22,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they would print local variables, a password among them
 )
-for commands in (training, studies, exploring, graphs, models, housekeeping):
+for commands in (
+    run_commands,
+    study_commands,
+    query_commands,
+    load_commands,
+    graph_commands,
+    model_commands,
+    housekeeping,
+):
     app.add_typer(commands.app)
 
 

@@ -12,10 +12,10 @@ from sklearn.metrics import f1_score
 from torch import Tensor
 from torch.nn.functional import cross_entropy, linear, pad
 
-from hetlink.embed.corruption import Negatives
-from hetlink.embed.descent import STEPS_PER_EPOCH
 from hetlink.embed.features import train_pair_classifier
-from hetlink.embed.finetuning import FineTuning, SageSettings
+from hetlink.embed.gnn.corruption import Negatives
+from hetlink.embed.gnn.descent import STEPS_PER_EPOCH
+from hetlink.embed.gnn.finetuning import FineTuning, SageSettings
 from hetlink.embed.presets import Preset
 from hetlink.embed.registry import check_combination, find_method
 from hetlink.embed.stopping import EarlyStopping

@@ -15,10 +15,10 @@ from hetlink.embed.task import Model
 from hetlink.errors import InputError, TrainingError
 from hetlink.evaluate.classes import class_metrics, draw_confusion
 from hetlink.evaluate.metrics import Metrics
+from hetlink.graph.folds import Folds, Seen, Split, among
 from hetlink.pipeline import limits, options, writing
-from hetlink.pipeline.folds import Folds, Split, among
-from hetlink.pipeline.graphs import whole_graph
 from hetlink.pipeline.history import plot_path
+from hetlink.pipeline.inventory import whole_graph
 from hetlink.pipeline.predictor import Predictions
 from hetlink.pipeline.splitting import Splitter
 from hetlink.pipeline.training import Trained
@@ -108,9 +108,11 @@ def _with_one_label(split: Split) -> Split:
     """Leave out the pairs that are in several classes."""
     edges = {}
     for relation, folds in split.edges.items():
-        others = torch.cat([folds.test[:, :0], *(f.first(3) for r, f in split.edges.items() if r != relation)], dim=1)
+        others = torch.cat(
+            [folds.test[:, :0], *(f.up_to(Seen.ALL) for r, f in split.edges.items() if r != relation)], dim=1
+        )
         edges[relation] = Folds(*(fold[:, ~among(fold, others)] for fold in vars(folds).values()))
-        if dropped := folds.first(3).shape[1] - edges[relation].first(3).shape[1]:
+        if dropped := folds.up_to(Seen.ALL).shape[1] - edges[relation].up_to(Seen.ALL).shape[1]:
             notice(f"{dropped:,} {relation[1]} pairs are in another class too, so they are left out.")
         if not all(fold.numel() for fold in vars(edges[relation]).values()):
             raise InputError(f"Too few pairs are in {relation[1]} alone to learn it as a class.")
@@ -133,7 +135,7 @@ def _labelled(predictions: Predictions, classifier: Classifier, split: Split) ->
     """The pairs whose likeliest class is this relation and that no class lists, with all classes' probabilities."""
     pairs = torch.tensor(predictions.pairs[["source", "target"]].to_numpy().T)
     probabilities = classifier.pair_probabilities(pairs)
-    known = torch.cat([folds.first(3) for folds in split.edges.values()], dim=1)
+    known = torch.cat([folds.up_to(Seen.ALL) for folds in split.edges.values()], dim=1)
     listed = among(pairs.sort(dim=0).values if split.graph[predictions.relation].symmetric else pairs, known)
     chosen = (probabilities.argmax(dim=1) == list(split.edges).index(predictions.relation)) & ~listed
     columns = {f"probability_{name}": probabilities[:, i].numpy() for i, name in enumerate(_class_names(split))}

@@ -6,7 +6,7 @@ from typing import Any
 import psutil
 
 from hetlink.errors import InputError
-from hetlink.pipeline.folds import Split
+from hetlink.graph.folds import Split
 from hetlink.pipeline.options import TopK
 
 MAX_PAIRS = 200_000_000_000  # of one relation; every one is scored

@@ -15,10 +15,10 @@ from hetlink.errors import InputError
 from hetlink.evaluate.calibration import Calibration
 from hetlink.evaluate.scorer import Scorer, oriented, score_pairs
 from hetlink.evaluate.top import top_pairs
+from hetlink.graph.folds import Seen, Split, among
+from hetlink.graph.naming import find_pairs, named_pairs
 from hetlink.pipeline import limits
-from hetlink.pipeline.folds import Split, among
 from hetlink.pipeline.history import model_path
-from hetlink.pipeline.naming import find_pairs, named_pairs
 from hetlink.pipeline.options import TOP_K, TopK, check_top_k
 from hetlink.schema import EdgeType, PathKind
 
@@ -58,7 +58,7 @@ class Predictor:
         """Score pairs of identifiers or names, in their order. A frame has the columns `source` and `target`."""
         parts = []
         for relation, (rows, positions) in find_pairs(self.split.graph, list(self.scorers), pairs).items():
-            known = self.split.candidates(relation, 3)
+            known = self.split.candidates(relation, Seen.ALL)
             scored = pd.DataFrame({"source": positions[0], "target": positions[1]}, index=rows)
             scored["score"] = self._probability(self.scorers, relation, positions)
             if self.priors:
@@ -90,7 +90,7 @@ class Predictor:
         return pd.concat(parts).sort_values("score", ascending=False, kind="stable", ignore_index=True)
 
     def _predict(self, relation: EdgeType, top_k: TopK) -> Predictions:
-        candidates, calibrated = self.split.candidates(relation, 3, self.candidates), self.scorers[relation]
+        candidates, calibrated = self.split.candidates(relation, Seen.ALL, self.candidates), self.scorers[relation]
         count = max(candidates.shape) if top_k == "all" else top_k
         pairs = top_pairs(oriented(calibrated.scorer, candidates.symmetric), candidates, count)
         pairs = pairs.sort_values(["source", "rank"], ignore_index=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from hetlink.cypher import catalog
 from hetlink.cypher.database import Row
-from hetlink.pipeline.folds import Split
+from hetlink.graph.folds import Split
 from hetlink.pipeline.options import TopK
 from hetlink.pipeline.predictor import Predictions, Predictor
 from hetlink.schema import PREDICTED, PathKind

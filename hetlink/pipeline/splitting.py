@@ -13,8 +13,8 @@ from hetlink.cypher.database import Database
 from hetlink.cypher.export import export_graph
 from hetlink.cypher.stored import StoredGraph
 from hetlink.errors import InputError
-from hetlink.pipeline.folds import Folds, Origin, Split, restatements
-from hetlink.pipeline.graphs import whole_graph
+from hetlink.graph.folds import Folds, Origin, Split, restatements
+from hetlink.pipeline.inventory import whole_graph
 from hetlink.pipeline.options import SETTINGS, TEST_SHARE, VALIDATION_SHARE, check_choice, check_seed, listed
 from hetlink.progress import notice
 from hetlink.schema import EdgeType, Relation, find_relations

@@ -12,8 +12,8 @@ from hetlink.errors import InputError
 from hetlink.evaluate.calibration import Calibration, calibrate, rebase
 from hetlink.evaluate.metrics import Metrics, Outcome, measure, summarise
 from hetlink.evaluate.scorer import Scorer, oriented, tabulated
+from hetlink.graph.folds import Seen, Split
 from hetlink.pipeline import limits
-from hetlink.pipeline.folds import Split
 from hetlink.pipeline.options import CANDIDATES, DEFAULT_METHOD, MODES, check_choice
 from hetlink.pipeline.predictor import CalibratedScorer, Predictor
 from hetlink.schema import EdgeType
@@ -83,8 +83,8 @@ class Trained:
         scorer = tabulated(self._oriented(self._tested_model, relation), self.split.shape(relation))
         return measure(
             scorer,
-            self._rebased(scorer, relation, folds=2),
-            [self.split.candidates(relation, 2, choice) for choice in candidates],
+            self._rebased(scorer, relation, Seen.VALIDATION),
+            [self.split.candidates(relation, Seen.VALIDATION, choice) for choice in candidates],
             self.split.edges[relation].test.numpy(),
             self.split.negatives[relation].test.numpy(),
             heads=heads,
@@ -97,8 +97,8 @@ class Trained:
 
     def final(self) -> Predictor:
         """The calibrated model of all known edges, without its metrics."""
-        final = self._refitted(3)
-        priors = self.baseline._calibrated(self.baseline._refitted(3))
+        final = self._refitted(Seen.ALL)
+        priors = self.baseline._calibrated(self.baseline._refitted(Seen.ALL))
         return self._predictor(final, self._calibrated(final), priors)
 
     def unmeasured(self) -> Predictor:
@@ -123,33 +123,31 @@ class Trained:
     @cached_property
     def _tested_model(self) -> Model:
         cheap = self.method in registry.METHODS and registry.METHODS[self.method].cheap_refit
-        return self._refitted(2) if cheap else self.model
+        return self._refitted(Seen.VALIDATION) if cheap else self.model
 
     def _calibration(self, relation: EdgeType) -> Calibration:
         split = self.split
         if relation not in self._calibrations:
             self._calibrations[relation] = calibrate(
                 self._oriented(self.model, relation),
-                split.candidates(relation, 1),
+                split.candidates(relation, Seen.TRAINING),
                 split.edges[relation].validation.numpy(),
                 split.negatives[relation].validation.numpy(),
                 found_share=split.validation_share / (split.validation_share + split.test_share),
             )
         return self._calibrations[relation]
 
-    def _refitted(self, folds: int) -> Model:
-        return self.model.refit(self.split.task(folds)) if self.model.refit else self.model
+    def _refitted(self, seen: Seen) -> Model:
+        return self.model.refit(self.split.task(seen)) if self.model.refit else self.model
 
     def _calibrated(self, final: Model) -> Calibrated:
         return {
-            r: CalibratedScorer(final.scorers[r], self._rebased(self._oriented(final, r), r, folds=3))
+            r: CalibratedScorer(final.scorers[r], self._rebased(self._oriented(final, r), r, Seen.ALL))
             for r in self.split.edges
         }
 
-    def _rebased(self, scorer: Scorer, relation: EdgeType, folds: int) -> Calibration:
-        return rebase(
-            self._calibration(relation), scorer, self.split.candidates(relation, folds), self.split.test_share
-        )
+    def _rebased(self, scorer: Scorer, relation: EdgeType, seen: Seen) -> Calibration:
+        return rebase(self._calibration(relation), scorer, self.split.candidates(relation, seen), self.split.test_share)
 
     def _oriented(self, model: Model, relation: EdgeType) -> Scorer:
         return oriented(model.scorers[relation], self.split.graph[relation].symmetric)

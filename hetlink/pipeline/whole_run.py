@@ -14,8 +14,8 @@ from hetlink.cypher.database import Database
 from hetlink.embed.registry import find_method
 from hetlink.evaluate.metrics import Metrics
 from hetlink.pipeline import limits, options, writing
-from hetlink.pipeline.graphs import whole_graph
 from hetlink.pipeline.history import model_path
+from hetlink.pipeline.inventory import whole_graph
 from hetlink.pipeline.predictor import Predictor, check_embeds
 from hetlink.pipeline.splitting import Splitter
 from hetlink.pipeline.training import check_method, train

@@ -12,8 +12,8 @@ from hetlink.cypher.runs import write_run
 from hetlink.cypher.stored import StoredGraph
 from hetlink.cypher.templates import statement
 from hetlink.errors import InputError
-from hetlink.pipeline.folds import Origin, Split
-from hetlink.pipeline.graphs import find_graph
+from hetlink.graph.folds import Origin, Split
+from hetlink.pipeline.inventory import find_graph
 from hetlink.pipeline.options import TOP_K, TopK
 from hetlink.pipeline.predictor import Predictions, Predictor, check_embeds
 from hetlink.pipeline.records import run_node, split_nodes

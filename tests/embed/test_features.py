@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import torch
 
-from hetlink.embed import distmult
 from hetlink.embed.features import fit_features, train_pair_classifier
+from hetlink.embed.kge import distmult
 from hetlink.embed.task import Model
 from hetlink.errors import InputError
 from tests.embed.graphs import DRUG, INTERACTS, TREATS, all_scores, make_task, rank_share, with_validation_edges

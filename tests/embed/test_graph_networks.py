@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from torch_geometric.nn import RGCNConv, SAGEConv
 
 from hetlink import archive
-from hetlink.embed import corruption, pretraining, rgcn, sage
-from hetlink.embed.decoder import Decoder
-from hetlink.embed.descent import Descent
-from hetlink.embed.encoder import Convolution, Encoder
-from hetlink.embed.messages import Routes
+from hetlink.embed.gnn import corruption, pretraining, rgcn, sage
+from hetlink.embed.gnn.decoder import Decoder
+from hetlink.embed.gnn.descent import Descent
+from hetlink.embed.gnn.encoder import Convolution, Encoder
+from hetlink.embed.gnn.messages import Routes
 from hetlink.errors import InputError, TrainingError
 from tests.embed.graphs import (
     BINDS,

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 import torch
 
-from hetlink.embed import complex as complex_
-from hetlink.embed import distmult, poincare, rescal, rotate, simple, stopping, transe
+from hetlink.embed import stopping
+from hetlink.embed.kge import complex as complex_
+from hetlink.embed.kge import distmult, poincare, rescal, rotate, simple, transe
 from hetlink.embed.presets import BaseSettings
 from hetlink.embed.scorers import VectorScorer
 from hetlink.embed.similarity import all_pairs, listed_pairs

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 import torch
 
-from hetlink.embed import node2vec, skipgram, walking
 from hetlink.embed.task import Task
-from hetlink.embed.walks import Walker
+from hetlink.embed.walks import labelled as walking
+from hetlink.embed.walks import node2vec, skipgram
+from hetlink.embed.walks.random_walks import Walker
 from hetlink.errors import InputError, TrainingError
 from tests.embed.graphs import DISEASE, DRUG, TREATS, graph_of, make_task
 
@@ -86,7 +87,7 @@ def test_regularisation_shrinks_every_vector_after_an_epoch():
 def test_skip_gram_gives_the_same_vectors_on_one_thread_and_on_four():
     script = """
 import numba, torch
-from hetlink.embed.walking import fit
+from hetlink.embed.walks.labelled import fit
 from tests.embed.graphs import DRUG, make_task
 vectors = []
 for threads in (1, 4):

@@ -10,7 +10,7 @@ from tests.planted import DISEASES, DRUGS, snapshot
 
 @pytest.fixture
 def untrainable(monkeypatch):
-    monkeypatch.setattr("hetlink.pipeline.folds.Split.task", lambda *_: pytest.fail("training began"))
+    monkeypatch.setattr("hetlink.graph.folds.Split.task", lambda *_: pytest.fail("training began"))
 
 
 @pytest.mark.parametrize("job", [hetlink.run, hetlink.classify])

@@ -3,8 +3,8 @@ import re
 import pandas as pd
 import pytest
 
-from hetlink.evaluate.report import render_report
-from hetlink.evaluate.results import results_frame
+from hetlink.studies.report import render_report
+from hetlink.studies.results import results_frame
 
 SUBSET = ["ASSOCIATES_DaG", "CAUSES_CcSE", "PRESENTS_DpS", "TREATS_CtD"]
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from hetlink.cypher.database import Database
 from hetlink.errors import InputError
-from hetlink.pipeline.graphs import load, whole_graph
+from hetlink.pipeline.loading import load, whole_graph
 from hetlink.pipeline.options import listed
 from hetlink.pipeline.studies.benchmarking import check_finished, named_relations
 from hetlink.pipeline.studies.clustering import find_kind

@@ -8,12 +8,9 @@ import pandas as pd
 
 from hetlink.cypher.database import Database
 from hetlink.errors import HetlinkError
-from hetlink.evaluate.published import PAPER_METHODS
-from hetlink.evaluate.report import render_report
-from hetlink.evaluate.results import results_frame
 from hetlink.folders import replacing
+from hetlink.graph.folds import Split
 from hetlink.pipeline import options
-from hetlink.pipeline.folds import Split
 from hetlink.pipeline.splitting import Splitter
 from hetlink.pipeline.studies import spreading
 from hetlink.pipeline.studies.grid import Cell, Draw, Grid, choices, refusal
@@ -21,6 +18,9 @@ from hetlink.pipeline.studies.measuring import Finished, failed, measure_cells
 from hetlink.pipeline.studies.shelf import Shelf, digest
 from hetlink.progress import notice
 from hetlink.spreadsheet import write_csv
+from hetlink.studies.published import PAPER_METHODS
+from hetlink.studies.report import render_report
+from hetlink.studies.results import results_frame
 
 
 def benchmark(

@@ -14,11 +14,9 @@ from hetlink.cypher.catalog import GraphRecord
 from hetlink.cypher.database import Database
 from hetlink.embed.registry import find_method
 from hetlink.errors import InputError, near_matches
-from hetlink.evaluate.clusters import cluster_vectors, draw_clusters, top_categories
-from hetlink.evaluate.published import CLUSTER_SCORES, PAPER_METHODS, published_clusters
 from hetlink.folders import replacing
-from hetlink.pipeline.folds import Split
-from hetlink.pipeline.graphs import whole_graph
+from hetlink.graph.folds import Split
+from hetlink.pipeline.inventory import whole_graph
 from hetlink.pipeline.options import check_seed
 from hetlink.pipeline.predictor import check_embeds
 from hetlink.pipeline.splitting import Splitter
@@ -28,6 +26,8 @@ from hetlink.pipeline.studies.shelf import Record, Shelf
 from hetlink.pipeline.training import fit
 from hetlink.progress import notice
 from hetlink.spreadsheet import write_csv
+from hetlink.studies.clusters import cluster_vectors, draw_clusters, top_categories
+from hetlink.studies.published import CLUSTER_SCORES, PAPER_METHODS, published_clusters
 
 
 def cluster(

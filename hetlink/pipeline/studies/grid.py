@@ -10,7 +10,7 @@ import numpy as np
 
 from hetlink.embed import registry
 from hetlink.errors import InputError, near_matches
-from hetlink.pipeline.folds import Origin
+from hetlink.graph.folds import Origin
 from hetlink.pipeline.options import CANDIDATES, MODES, check_choice
 from hetlink.pipeline.splitting import check_split_options
 from hetlink.schema import find_relation, find_relations

@@ -10,13 +10,13 @@ import numpy as np
 from hetlink.embed.stopping import validation_mrr
 from hetlink.errors import HetlinkError
 from hetlink.evaluate.metrics import Metrics, Outcome, rank_metrics, summarise
-from hetlink.evaluate.results import POOLED
 from hetlink.evaluate.scorer import oriented
-from hetlink.pipeline.folds import Split
+from hetlink.graph.folds import Split
 from hetlink.pipeline.studies.grid import Cell
 from hetlink.pipeline.studies.shelf import Record
 from hetlink.pipeline.training import Trained, fit
 from hetlink.schema import EdgeType, find_relation
+from hetlink.studies.results import POOLED
 
 Finished = tuple[Cell, Record]
 

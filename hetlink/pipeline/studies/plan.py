@@ -14,7 +14,7 @@ from hetlink.errors import InputError, near_matches
 from hetlink.loaders import BUILT_IN
 from hetlink.pipeline import options
 from hetlink.pipeline.classification import classify
-from hetlink.pipeline.graphs import load
+from hetlink.pipeline.loading import load
 from hetlink.pipeline.studies import spreading
 from hetlink.pipeline.studies.benchmarking import benchmark
 from hetlink.pipeline.studies.clustering import cluster, embedding_settings

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from hetlink.embed import registry
 from hetlink.errors import HetlinkError, InputError
-from hetlink.pipeline.folds import Split
+from hetlink.graph.folds import Split
 from hetlink.pipeline.studies.grid import Cell
 from hetlink.pipeline.studies.measuring import Finished, failed, measure_cells
 

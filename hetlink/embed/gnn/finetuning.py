@@ -7,12 +7,12 @@ from typing import cast
 import numpy as np
 from torch import Tensor, nn
 
-from hetlink.embed.decoder import Decoder, DecoderScorer
-from hetlink.embed.descent import Descent, NetworkSettings, Rates, draw_half, dropout_scales
-from hetlink.embed.encoder import Encoder, Vectors
-from hetlink.embed.encoder_cache import Weights
-from hetlink.embed.messages import Routes
-from hetlink.embed.pretraining import pretrained_weights
+from hetlink.embed.gnn.decoder import Decoder, DecoderScorer
+from hetlink.embed.gnn.descent import Descent, NetworkSettings, Rates, draw_half, dropout_scales
+from hetlink.embed.gnn.encoder import Encoder, Vectors
+from hetlink.embed.gnn.encoder_cache import Weights
+from hetlink.embed.gnn.messages import Routes
+from hetlink.embed.gnn.pretraining import pretrained_weights
 from hetlink.embed.task import Task, training_device
 from hetlink.schema import EdgeType
 

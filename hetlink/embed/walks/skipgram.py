@@ -20,7 +20,7 @@ from hetlink.embed.presets import BaseSettings
 from hetlink.embed.scorers import VectorScorer
 from hetlink.embed.stopping import check_finite, run_epochs
 from hetlink.embed.task import Model, Task
-from hetlink.embed.walks import Walker
+from hetlink.embed.walks.random_walks import Walker
 
 SHARDS = 8
 WALKS_PER_ROUND = 2048  # the shards are dealt anew for each round

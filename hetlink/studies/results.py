@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from hetlink.evaluate.published import published_hits
+from hetlink.studies.published import published_hits
 
 POOLED = "(pooled)"
 

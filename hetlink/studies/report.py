@@ -6,15 +6,15 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from hetlink.evaluate.published import PAPER_METHODS, differences
-from hetlink.evaluate.results import EXPERIMENT, FIGURES, METRICS, POOLED
+from hetlink.studies.published import PAPER_METHODS, differences
+from hetlink.studies.results import EXPERIMENT, FIGURES, METRICS, POOLED
 
 View = dict[str, Any]
 
 
 def render_report(results: pd.DataFrame) -> str:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("hetlink.evaluate", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.PackageLoader("hetlink.studies", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     measured = results[results["status"] == "ok"].sort_values("setting", ascending=False, kind="stable")
     unmeasured = results[results["status"] != "ok"].groupby(["status", "graph", "setting", "method", "mode", "reason"])

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hetlink.embed.messages import Route, Routes
+from hetlink.embed.gnn.messages import Route, Routes
 from hetlink.embed.parameters import random_vectors
 from hetlink.errors import InputError
 

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from hetlink.embed.corruption import Negatives
-from hetlink.embed.descent import STEPS_PER_EPOCH, draw_batch
-from hetlink.embed.encoder_cache import Weights
-from hetlink.embed.finetuning import FineTuning, PretrainedSettings, SageSettings
+from hetlink.embed.gnn.corruption import Negatives
+from hetlink.embed.gnn.descent import STEPS_PER_EPOCH, draw_batch
+from hetlink.embed.gnn.encoder_cache import Weights
+from hetlink.embed.gnn.finetuning import FineTuning, PretrainedSettings, SageSettings
 from hetlink.embed.presets import Preset
 from hetlink.embed.stopping import run_epochs
 from hetlink.embed.task import Model, Task

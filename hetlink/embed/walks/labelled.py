@@ -8,9 +8,9 @@ from scipy import sparse
 from torch import Tensor
 
 from hetlink.embed.presets import Preset
-from hetlink.embed.skipgram import Settings, train
 from hetlink.embed.task import Edges, Task
-from hetlink.embed.walks import Walker
+from hetlink.embed.walks.random_walks import Walker
+from hetlink.embed.walks.skipgram import Settings, train
 
 
 def walker_of(task: Task) -> Walker:

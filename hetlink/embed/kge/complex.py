@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
+from hetlink.embed.kge.trainer import ScoreFunction, Settings
 from hetlink.embed.presets import Preset
-from hetlink.embed.trainer import ScoreFunction, Settings
 
 
 def multiply(vectors: Tensor, factors: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 import hetlink
-from hetlink.cli import options as opt
+from hetlink.cli import arguments as opt
 from hetlink.cli.output import print_frame, print_json, print_metrics, print_rows
 from hetlink.pipeline.options import DEFAULT_METHOD, TOP_K
 from hetlink.progress import notice

@@ -7,12 +7,12 @@ import typer
 from typer import Argument, Option
 
 import hetlink
-from hetlink.cli import options as opt
+from hetlink.cli import arguments as opt
 from hetlink.cli.output import FORMATS, print_frame, print_json
 from hetlink.errors import InputError
-from hetlink.evaluate.published import PAPER_METHODS
 from hetlink.pipeline.options import TEST_SHARE, VALIDATION_SHARE, check_choice
 from hetlink.progress import notice
+from hetlink.studies.published import PAPER_METHODS
 
 app = typer.Typer()
 

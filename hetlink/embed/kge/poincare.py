@@ -5,9 +5,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from hetlink.embed.kge.trainer import ScoreFunction, Settings
 from hetlink.embed.presets import Preset
 from hetlink.embed.similarity import squares
-from hetlink.embed.trainer import ScoreFunction, Settings
 
 LARGEST_NORM = 0.998  # nearer to the rim, float32 cannot tell distances apart
 MOMENTUM, MEMORY = 0.8, 0.95

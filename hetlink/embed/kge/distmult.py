@@ -2,8 +2,8 @@
 
 import torch
 
+from hetlink.embed.kge.trainer import ScoreFunction, Settings
 from hetlink.embed.presets import Preset
-from hetlink.embed.trainer import ScoreFunction, Settings
 
 FUNCTION = ScoreFunction(
     forward=torch.mul, backward=torch.mul, initial_relation=lambda width: torch.full((width,), 0.5)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import torch
 
+from hetlink.embed.kge.trainer import ScoreFunction, Settings
 from hetlink.embed.presets import Preset
 from hetlink.embed.similarity import squares
-from hetlink.embed.trainer import ScoreFunction, Settings
 from hetlink.errors import InputError
 
 

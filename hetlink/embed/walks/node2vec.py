@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from hetlink.embed.presets import Preset
-from hetlink.embed.skipgram import Settings, train
 from hetlink.embed.task import Task
-from hetlink.embed.walks import Walker
+from hetlink.embed.walks.random_walks import Walker
+from hetlink.embed.walks.skipgram import Settings, train
 
 LARGEST_BIAS = 100  # steps are drawn by rejection, which slows down with the ratio of their weights
 

@@ -2,9 +2,9 @@
 
 import torch
 
+from hetlink.embed.kge.trainer import ScoreFunction, Settings
 from hetlink.embed.presets import Preset
 from hetlink.embed.similarity import squares
-from hetlink.embed.trainer import ScoreFunction, Settings
 
 FUNCTION = ScoreFunction(
     forward=lambda sources, relation: sources @ relation,

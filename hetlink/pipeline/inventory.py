@@ -1,8 +1,7 @@
 """Brings graphs into the database and takes them out."""
 
 import re
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -18,32 +17,6 @@ from hetlink.progress import notice
 from hetlink.schema import find_relations
 
 
-def load(
-    db: Database,
-    graph: str,
-    *,
-    source: str | Path | None = None,
-    nodes: str | Path | None = None,
-    edges: str | Path | None = None,
-    columns: Mapping[str, str] | None = None,
-    symmetric: Sequence[str] = (),
-    directed: Sequence[str] = (),
-    replace: bool = False,
-) -> GraphRecord:
-    """Load a built-in graph, or a user's own from files. Loading the same data again changes nothing."""
-    name = _checked_name(graph)
-    tables = read_graph(
-        name,
-        source=Path(source) if source else None,
-        nodes=Path(nodes) if nodes else None,
-        edges=Path(edges) if edges else None,
-        columns=columns,
-        symmetric=symmetric,
-        directed=directed,
-    )
-    return _import(db, name, tables, replace)
-
-
 def attach(
     db: Database,
     graph: str,
@@ -57,7 +30,7 @@ def attach(
 ) -> GraphRecord:
     """Name nodes and relationships that are already in Neo4j as a graph. `identifier` and `name` are properties."""
     record = GraphRecord(
-        name=_checked_name(graph),
+        name=checked_name(graph),
         kinds=sorted(set(labels)),
         relations=[],
         identifier_property=identifier,
@@ -113,19 +86,19 @@ def whole_graph(db: Database, graph: str, relations: Sequence[str] = ()) -> Grap
         tables = read_graph(graph.casefold())
         if not record or record.fingerprint == importing.fingerprint(tables):
             find_relations(tables.relations, relations)
-            return _import(db, graph.casefold(), tables, replace=False)
+            return import_tables(db, graph.casefold(), tables, replace=False)
     name = find_graph(db, graph).name
     raise InputError(f"The load of {name!r} was interrupted. Run the same `hetlink load` again to complete it.")
 
 
-def _import(db: Database, name: str, tables: GraphTables, replace: bool) -> GraphRecord:
+def import_tables(db: Database, name: str, tables: GraphTables, replace: bool) -> GraphRecord:
     loaded = importing.import_graph(db, name, tables, replace_other=replace)
     size = f"{len(tables.nodes):,} nodes and {len(tables.edges):,} edges"
     notice(f"Loaded {name}: {size}." if loaded else f"{name} is already loaded: {size}.")
     return find_graph(db, name)
 
 
-def _checked_name(graph: str) -> str:
+def checked_name(graph: str) -> str:
     if not re.search(r"[^\W_]", graph) or not graph.isprintable() or len(graph) > 100:
         raise InputError(f"{graph!r} cannot name a graph: use up to 100 printable characters, with a letter or digit.")
     return graph.casefold() if graph.casefold() in BUILT_IN else graph

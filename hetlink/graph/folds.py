@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +15,18 @@ from hetlink import archive
 from hetlink.embed.task import Task
 from hetlink.errors import HetlinkError
 from hetlink.evaluate.candidates import Candidates
-from hetlink.pipeline.naming import named_pairs
+from hetlink.graph.naming import named_pairs
 from hetlink.schema import RESTATED_SHARE, EdgeType, PathKind, Relation
 
 NESTED_SHARE = 0.95  # a relation that lies this far within another gives its edges away
+
+
+class Seen(IntEnum):
+    """Which folds a model learns from. Each stage includes those before it."""
+
+    TRAINING = 1
+    VALIDATION = 2
+    ALL = 3
 
 
 @dataclass(frozen=True)
@@ -50,9 +59,8 @@ class Folds:
     validation: Tensor
     test: Tensor
 
-    def first(self, count: int) -> Tensor:
-        """The training fold, joined with the validation fold if `count` is 2 and with both others if it is 3."""
-        return torch.cat([self.train, self.validation, self.test][:count], dim=1)
+    def up_to(self, seen: Seen) -> Tensor:
+        return torch.cat([self.train, self.validation, self.test][:seen], dim=1)
 
 
 @dataclass(frozen=True)
@@ -66,9 +74,9 @@ class Split:
     validation_share: float
     test_share: float
 
-    def task(self, folds: int = 1) -> Task:
-        """What a method may see when it learns from the first `folds` folds. Only with 1 is any left to validate."""
-        train = {r: edges.first(folds) for r, edges in self.edges.items()}
+    def task(self, seen: Seen = Seen.TRAINING) -> Task:
+        """What a method may see when it learns from these folds. Only at `TRAINING` is any left to validate."""
+        train = {r: edges.up_to(seen) for r, edges in self.edges.items()}
         graph = copy.copy(self.graph)
         if self.setting == "partial":
             for relation, edges in train.items():
@@ -76,10 +84,10 @@ class Split:
         return Task(
             graph=graph,
             train=train,
-            validation={r: edges.validation for r, edges in self.edges.items() if folds == 1},
+            validation={r: edges.validation for r, edges in self.edges.items() if seen == Seen.TRAINING},
             free=self.setting == "free",
-            train_negatives={r: pairs.first(folds) for r, pairs in self.negatives.items()},
-            validation_negatives={r: pairs.validation for r, pairs in self.negatives.items() if folds == 1},
+            train_negatives={r: pairs.up_to(seen) for r, pairs in self.negatives.items()},
+            validation_negatives={r: pairs.validation for r, pairs in self.negatives.items() if seen == Seen.TRAINING},
         )
 
     def to_frame(self) -> pd.DataFrame:
@@ -99,12 +107,12 @@ class Split:
     def shape(self, relation: EdgeType) -> tuple[int, int]:
         return self.graph[relation[0]].num_nodes, self.graph[relation[2]].num_nodes
 
-    def candidates(self, relation: EdgeType, folds: int, choice: str = "all") -> Candidates:
-        """The pairs outside the first `folds` folds. `linked` keeps only targets with an edge in some fold."""
-        candidates = self.task(folds).candidates(relation)
+    def candidates(self, relation: EdgeType, seen: Seen, choice: str = "all") -> Candidates:
+        """The pairs outside the folds seen. `linked` keeps only targets with an edge in some fold."""
+        candidates = self.task(seen).candidates(relation)
         if choice == "linked":
             linked = np.zeros(candidates.shape[1], dtype=bool)
-            linked[candidates.directed(self.edges[relation].first(3).numpy())[1]] = True
+            linked[candidates.directed(self.edges[relation].up_to(Seen.ALL).numpy())[1]] = True
             return replace(candidates, allowed_targets=linked, allowed_sources=linked if candidates.symmetric else None)
         return candidates
 

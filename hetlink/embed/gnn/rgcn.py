@@ -7,9 +7,9 @@ import numpy as np
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from hetlink.embed.descent import STEPS_PER_EPOCH, Descent, NetworkSettings, Rates, draw_batch
-from hetlink.embed.encoder import Encoder, Vectors
-from hetlink.embed.messages import Routes
+from hetlink.embed.gnn.descent import STEPS_PER_EPOCH, Descent, NetworkSettings, Rates, draw_batch
+from hetlink.embed.gnn.encoder import Encoder, Vectors
+from hetlink.embed.gnn.messages import Routes
 from hetlink.embed.parameters import random_vectors
 from hetlink.embed.presets import Preset
 from hetlink.embed.scorers import VectorScorer

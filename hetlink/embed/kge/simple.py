@@ -6,8 +6,8 @@ A node's vector is its head half, then its tail half; a relation's is r, then it
 import torch
 from torch import Tensor
 
+from hetlink.embed.kge.trainer import ScoreFunction, Settings
 from hetlink.embed.presets import Preset
-from hetlink.embed.trainer import ScoreFunction, Settings
 
 
 def _swap_halves(vectors: Tensor) -> Tensor:

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 import hetlink
-from hetlink.cli import options as opt
+from hetlink.cli import arguments as opt
 from hetlink.cli.output import print_frame
 from hetlink.pipeline.options import TOP_K
 from hetlink.spreadsheet import write_csv

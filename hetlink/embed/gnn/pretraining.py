@@ -7,12 +7,12 @@ import torch
 from torch import nn
 from torch_geometric.data import HeteroData
 
-from hetlink.embed.corruption import Negatives
-from hetlink.embed.decoder import Decoder
-from hetlink.embed.descent import Descent, Rates, draw_half
-from hetlink.embed.encoder import Encoder
-from hetlink.embed.encoder_cache import Weights, cached
-from hetlink.embed.messages import Routes
+from hetlink.embed.gnn.corruption import Negatives
+from hetlink.embed.gnn.decoder import Decoder
+from hetlink.embed.gnn.descent import Descent, Rates, draw_half
+from hetlink.embed.gnn.encoder import Encoder
+from hetlink.embed.gnn.encoder_cache import Weights, cached
+from hetlink.embed.gnn.messages import Routes
 from hetlink.embed.task import training_device
 from hetlink.errors import InputError
 from hetlink.progress import track

@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor
 
-from hetlink.embed.complex import multiply
+from hetlink.embed.kge.complex import multiply
+from hetlink.embed.kge.trainer import ScoreFunction, Settings
 from hetlink.embed.presets import Preset
 from hetlink.embed.similarity import squares
-from hetlink.embed.trainer import ScoreFunction, Settings
 
 
 def _rotate(vectors: Tensor, angles: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 import hetlink
 from hetlink import folders
-from hetlink.cli import options as opt
+from hetlink.cli import arguments as opt
 from hetlink.cli.output import FORMATS, print_rows
 from hetlink.cypher.saved import is_name, saved_queries, saved_query
 from hetlink.errors import InputError

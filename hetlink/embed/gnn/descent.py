@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hetlink.embed.encoder import Encoder, Vectors
-from hetlink.embed.messages import Routes
+from hetlink.embed.gnn.encoder import Encoder, Vectors
+from hetlink.embed.gnn.messages import Routes
 from hetlink.embed.presets import BaseSettings
 from hetlink.embed.stopping import check_finite
 from hetlink.embed.task import training_device

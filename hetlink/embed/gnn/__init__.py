@@ -1,0 +1,1 @@
+"""Graph neural networks: encoders, decoders and pre-training."""

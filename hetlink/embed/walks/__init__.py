@@ -1,0 +1,1 @@
+"""Random walks, and skip-gram on them."""

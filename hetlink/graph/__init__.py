@@ -1,0 +1,1 @@
+"""A graph outside the database: its nodes and edges, and its split into folds."""

@@ -1,0 +1,1 @@
+"""What many experiments yield together: tables, reports, clusters and published figures."""
