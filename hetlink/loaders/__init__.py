@@ -8,10 +8,10 @@ from hetlink.loaders.alshahrani import read_alshahrani
 from hetlink.loaders.hetionet import read_hetionet
 from hetlink.loaders.hpo import read_hpo
 from hetlink.loaders.own import read_own
-from hetlink.loaders.pairs import read_pairs
+from hetlink.loaders.pairs import read_names, read_pairs
 from hetlink.loaders.tables import GraphTables
 
-__all__ = ["BUILT_IN", "GraphTables", "read_graph", "read_pairs"]
+__all__ = ["BUILT_IN", "GraphTables", "read_graph", "read_names", "read_pairs"]
 
 BUILT_IN = ("hetionet", "alshahrani", "hpo")
 

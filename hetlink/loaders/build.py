@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from hetlink.errors import InputError, near_matches
 from hetlink.loaders.files import Rows
@@ -46,7 +47,15 @@ def build(nodes: Rows, edges: Sequence[Rows], describe: Describer) -> GraphTable
         )
     links["relation"] = np.array([position[relation] for relation in described])[links.relation]
     edge_table = _unique_edges(links, relations, len(table))
-    return GraphTables(table.drop(columns="key", errors="ignore"), edge_table, relations)
+    node_properties, edge_properties = (_typed(rows) for rows in (table, edge_table))
+    return GraphTables(table[["kind", "identifier", "name"]], edge_table, relations, node_properties, edge_properties)
+
+
+def _typed(rows: pd.DataFrame) -> pd.DataFrame:
+    records = rows.pop("properties").tolist() if "properties" in rows else []
+    names = sorted({name for record in records for name in record})
+    arrays = {name: pa.array([record.get(name) for record in records]) for name in names}
+    return pd.DataFrame({name: pd.arrays.ArrowExtensionArray(array) for name, array in arrays.items()})
 
 
 def distinct(frame: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:

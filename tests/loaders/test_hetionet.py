@@ -81,8 +81,8 @@ def test_json_has_properties(tmp_path):
     path = write(tmp_path, "hetionet-v1.0.json.bz2", bz2.compress(json.dumps(document).encode()))
     graph = read_graph("hetionet", source=tmp_path)
     assert edge_list(graph) == [("DB1", "BINDS_CbG", 9), ("DB1", "CAUSES_CcSE", "C1")]
-    assert graph.nodes.properties.tolist() == [{"of": "Compound"}, {"of": "Gene"}, {"of": "Side Effect"}]
-    assert graph.edges.properties.tolist() == [{"pubmed_ids": [1, 2]}, {"nested": '{"a": 1}'}]
+    assert graph.node_properties.to_dict("list") == {"of": ["Compound", "Gene", "Side Effect"]}
+    assert graph.edge_properties.to_dict("list") == {"nested": [None, '{"a": 1}'], "pubmed_ids": [[1, 2], None]}
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(InputError, match="truncated"):
         read_graph("hetionet", source=path)

@@ -304,7 +304,11 @@ def test_kgx(load):
 
 def test_pairs_keep_their_order_and_repeats(tmp_path):
     path = write(tmp_path, "pairs.csv", "\ufeffTarget;Source;label\r\nNA;007;0\r\n\r\nb;a;1\r\nNA;007;0\r\n")
-    assert read_pairs(path).to_dict("list") == {"source": ["007", "a", "007"], "target": ["NA", "b", "NA"]}
+    assert read_pairs(path).to_dict("list") == {
+        "source": ["007", "a", "007"],
+        "target": ["NA", "b", "NA"],
+        "label": ["0", "1", "0"],
+    }
     for text, message in (
         ("a,b\n", "line 1: expected a header"),
         ("source,target\na,\n", "line 2: the target"),
