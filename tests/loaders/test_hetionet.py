@@ -82,7 +82,10 @@ def test_json_has_properties(tmp_path):
     graph = read_graph("hetionet", source=tmp_path)
     assert edge_list(graph) == [("DB1", "BINDS_CbG", 9), ("DB1", "CAUSES_CcSE", "C1")]
     assert graph.node_properties.to_dict("list") == {"of": ["Compound", "Gene", "Side Effect"]}
-    assert graph.edge_properties.to_dict("list") == {"nested": [None, '{"a": 1}'], "pubmed_ids": [[1, 2], None]}
+    assert {name: column.tolist() for name, column in graph.edge_properties.items()} == {
+        "nested": [pd.NA, '{"a": 1}'],
+        "pubmed_ids": [[1, 2], pd.NA],
+    }
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(InputError, match="truncated"):
         read_graph("hetionet", source=path)
