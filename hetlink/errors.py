@@ -20,6 +20,10 @@ class ServerMemoryError(ServerError):
     """A transaction did not fit in the server's heap."""
 
 
+class PrivilegeError(ServerError):
+    """The user's role, or a read-only database, does not allow a statement."""
+
+
 class TrainingError(HetlinkError):
     """A model diverged or learned nothing."""
 

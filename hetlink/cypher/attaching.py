@@ -6,6 +6,7 @@ from dataclasses import replace
 from hetlink.cypher import catalog
 from hetlink.cypher.catalog import GraphRecord
 from hetlink.cypher.database import Database
+from hetlink.cypher.lock import write_lock
 from hetlink.cypher.stored import StoredGraph
 from hetlink.cypher.templates import statement
 from hetlink.errors import InputError, near_matches
@@ -32,7 +33,7 @@ def attach_graph(
         for r in found
     ]
     record = replace(record, relations=relations)
-    with catalog.write_lock(db, record.name):
+    with write_lock(db, record.name):
         old = catalog.graph_record(db, record.name)
         if old and not old.attached:
             raise InputError(f"{old.name!r} is a loaded graph. Attach yours under another name.")

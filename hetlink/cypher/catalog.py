@@ -1,8 +1,6 @@
-"""The record of each graph that hetlink knows, and the lock on writing to it."""
+"""The record of each graph that hetlink knows."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
 from hetlink.cypher.database import Database, Row
@@ -48,21 +46,6 @@ def save_record(db: Database, record: GraphRecord) -> None:
 
 def delete_record(db: Database, name: str) -> None:
     db.write(statement("delete_graph"), id=f"graph:{name.casefold()}")
-
-
-def drop_unused_constraint(db: Database) -> None:
-    if not graph_records(db):
-        db.write(statement("drop_constraint"))
-
-
-@contextmanager
-def write_lock(db: Database, name: str) -> Iterator[None]:
-    """Wait until no other client writes to the graph. The server frees the lock of a client that dies."""
-    db.write_contended(statement("create_constraint"))
-    with db.transaction() as transaction:
-        transaction.run(statement("lock"), id=f"lock:{name.casefold()}")
-        yield
-        transaction.roll_back()
 
 
 def check_format(properties: Row) -> None:

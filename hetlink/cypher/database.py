@@ -8,7 +8,7 @@ import neo4j
 from neo4j import exceptions
 
 from hetlink import server
-from hetlink.errors import InputError, ServerError, ServerMemoryError
+from hetlink.errors import InputError, PrivilegeError, ServerError, ServerMemoryError
 
 Row = dict[str, Any]
 Execute = Callable[..., list[Row]]  # runs a statement, within a larger transaction or in one of its own
@@ -111,6 +111,8 @@ class Database:
         except exceptions.Neo4jError as error:
             if "OutOfMemory" in (error.code or "") or "MemoryLimit" in (error.code or ""):
                 raise ServerMemoryError(f"Neo4j at {uri} has too small a heap for this step.") from error
+            if "Forbidden" in (error.code or ""):
+                raise PrivilegeError(f"Neo4j does not let user {user!r} do this: {error.message}") from error
             raise ServerError(f"Neo4j refused the statement: {error.message}") from error
 
 

@@ -13,6 +13,7 @@ from hetlink.cypher import catalog, runs
 from hetlink.cypher.catalog import GraphRecord
 from hetlink.cypher.database import Database
 from hetlink.cypher.edges import EdgeBatch, batches
+from hetlink.cypher.lock import write_lock
 from hetlink.cypher.stored import StoredGraph
 from hetlink.cypher.templates import statement
 from hetlink.errors import InputError
@@ -34,7 +35,7 @@ def import_graph(db: Database, name: str, tables: GraphTables, *, replace_other:
         complete=False,
     )
     _check_labels(db, new)
-    with catalog.write_lock(db, name):
+    with write_lock(db, name):
         old = catalog.graph_record(db, name)
         if old and old.attached:
             raise InputError(f"{old.name!r} is an attached graph. Load the files under another name.")

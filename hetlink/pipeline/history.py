@@ -7,8 +7,8 @@ import pandas as pd
 
 from hetlink import folders
 from hetlink.cypher import runs as stored_runs
-from hetlink.cypher.catalog import write_lock
 from hetlink.cypher.database import Database, Row
+from hetlink.cypher.lock import write_lock
 from hetlink.errors import InputError, near_matches
 
 JSON_PROPERTIES = ("settings", "metrics", "baseline", "versions")

@@ -8,6 +8,7 @@ import pandas as pd
 from hetlink.cypher import attaching, catalog, importing
 from hetlink.cypher.catalog import GraphRecord
 from hetlink.cypher.database import Database
+from hetlink.cypher.lock import drop_constraint, write_lock
 from hetlink.cypher.runs import read_runs
 from hetlink.errors import InputError, near_matches
 from hetlink.loaders import BUILT_IN, read_graph
@@ -42,13 +43,14 @@ def attach(
 def drop(db: Database, graph: str) -> None:
     """Delete a graph's runs and, if hetlink loaded it, its nodes and edges. An attached graph's data stays."""
     record = find_graph(db, graph)
-    with catalog.write_lock(db, record.name):
+    with write_lock(db, record.name):
         for run in read_runs(db, record.name):
             remove_run(db, run)
         if not record.attached:
             importing.delete_graph(db, record)
         catalog.delete_record(db, record.name)
-    catalog.drop_unused_constraint(db)
+    if not catalog.graph_records(db):
+        drop_constraint(db)
 
 
 def graphs(db: Database) -> pd.DataFrame:
@@ -78,7 +80,7 @@ def whole_graph(db: Database, graph: str, relations: Sequence[str] = ()) -> Grap
     """The record of a completely loaded graph. A built-in one is loaded if need be, and if it has `relations`."""
     record = catalog.graph_record(db, graph)
     if record and not record.complete:
-        with catalog.write_lock(db, graph):  # another client may be loading it right now
+        with write_lock(db, graph):  # another client may be loading it right now
             record = catalog.graph_record(db, graph)
     if record and record.complete:
         return record

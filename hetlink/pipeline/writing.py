@@ -4,10 +4,11 @@ import secrets
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from hetlink.cypher import catalog, vectors
+from hetlink.cypher import vectors
 from hetlink.cypher.database import Database, Execute, Row
 from hetlink.cypher.edges import EdgeBatch, batches
 from hetlink.cypher.export import export_graph
+from hetlink.cypher.lock import write_lock
 from hetlink.cypher.runs import write_run
 from hetlink.cypher.stored import StoredGraph
 from hetlink.cypher.templates import statement
@@ -36,7 +37,7 @@ def write_back(
 
 def write_split(db: Database, split: Split) -> None:
     """Store a split's held-out edges, for Cypher to read."""
-    with catalog.write_lock(db, split.origin.graph):
+    with write_lock(db, split.origin.graph):
         _unchanged_graph(db, split.origin)
         for properties in split_nodes(split):
             db.write(statement("save_split"), split=properties, pinned=True)
@@ -60,7 +61,7 @@ def store(
     properties = run_node(model, predictions, top_k) | {"id": run, "splits": [split["id"] for split in splits]}
     if embeddings:
         properties["vector_index"] = vectors.index_name(run)
-    with catalog.write_lock(db, origin.graph):
+    with write_lock(db, origin.graph):
         graph = _unchanged_graph(db, origin)
 
         def write(execute: Execute) -> None:

@@ -1,0 +1,2 @@
+SHOW CONSTRAINTS YIELD name WHERE name = $name
+RETURN name
