@@ -7,6 +7,7 @@ from torch import Tensor
 
 from hetlink.embed.kernels import max_block
 from hetlink.embed.similarity import Similarity, all_pairs
+from hetlink.evaluate.scorer import Scorer
 
 
 @dataclass(frozen=True)
@@ -43,3 +44,14 @@ class PairNetwork:
         left = self.source_vectors @ self.hidden_weight[:, :width].T + self.hidden_bias
         right = self.target_vectors @ self.hidden_weight[:, width:].T
         return left, -right, right @ self.output_weight + self.output_bias
+
+
+@dataclass(frozen=True)
+class SumScorer:
+    """The sum of two scorers, such as a network and a product that bypasses it."""
+
+    first: Scorer
+    second: Scorer
+
+    def block(self, sources: Tensor, targets: Tensor) -> Tensor:
+        return self.first.block(sources, targets) + self.second.block(sources, targets)

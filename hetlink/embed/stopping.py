@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from torch import Tensor
 
+from hetlink.embed.method import Method
 from hetlink.embed.presets import Settings
+from hetlink.embed.state_dicts import StateDict
 from hetlink.embed.task import Model, Task
 from hetlink.errors import TrainingError
 from hetlink.evaluate.ranking import rank_edges
@@ -19,21 +21,22 @@ from hetlink.schema import EdgeType
 State = TypeVar("State")
 
 VALIDATION_CELLS = 1 << 22  # a check scores about this many pairs of each relation
+FEWEST_SOURCES = 200  # but this many sources at least, or the MRR would be mostly noise
 EPOCHS_PER_CHECK = 2
 PATIENCE = 4  # checks
 
 
 def validation_mrr(task: Task, scorers: Mapping[EdgeType, Scorer]) -> float:
     """The mean over relations of the filtered MRR, on a fixed sample of sources where they are many."""
-    means = []
-    for relation, held_out in task.validation.items():
-        candidates = task.candidates(relation)
-        edges = held_out.numpy()
-        sources = np.random.default_rng(0).permutation(np.unique(edges[0]))
-        sampled = np.isin(edges[0], sources[: max(200, VALIDATION_CELLS // candidates.shape[1])])
-        ranks = rank_edges(scorers[relation], edges[:, sampled], candidates.without(edges[:, ~sampled]))
-        means.append(np.mean(1 / ranks.filtered))
-    return float(np.mean(means))
+    return float(np.mean([_mrr(task, relation, scorers[relation]) for relation in task.validation]))
+
+
+def _mrr(task: Task, relation: EdgeType, scorer: Scorer) -> float:
+    candidates, edges = task.candidates(relation), task.validation[relation].numpy()
+    sources = np.random.default_rng(0).permutation(np.unique(edges[0]))
+    sampled = np.isin(edges[0], sources[: max(FEWEST_SOURCES, VALIDATION_CELLS // candidates.shape[1])])
+    ranks = rank_edges(scorer, edges[:, sampled], candidates.without(edges[:, ~sampled]))
+    return float(np.mean(1 / ranks.filtered))
 
 
 class EarlyStopping(Generic[State]):
@@ -59,6 +62,27 @@ def check_finite(loss: Tensor) -> Tensor:
     if not loss.isfinite():
         raise TrainingError("The model diverged: its loss is not finite. Try a lower learning rate.")
     return loss
+
+
+def train_epochs(
+    method: Method[Any], task: Task, train_epoch: Callable[[], None], snapshot: Callable[[], StateDict]
+) -> None:
+    """Train for `config.epochs` at most, and leave in the method the snapshot that ranks the validation edges best.
+
+    That is the last one if the method can score no validation edge. Further training must not change a snapshot.
+    """
+    epochs = method.config.epochs
+    validates = bool(task.validation) and (method.abilities.free_setting or not task.free)
+    stopping: EarlyStopping[StateDict] = EarlyStopping(PATIENCE)
+    for epoch in track(range(1, epochs + 1), "Training"):
+        train_epoch()
+        if validates and (epoch % EPOCHS_PER_CHECK == 0 or epoch == epochs):
+            method.load_state_dict(state := snapshot())
+            quality = np.mean([_mrr(task, r, method.scorer(task.graph, r)) for r in task.validation])
+            if stopping.should_stop(epoch, float(quality), state):
+                break
+    method.load_state_dict(stopping.state if validates else snapshot())
+    method.details["epochs"] = stopping.epoch if validates else epochs
 
 
 def run_epochs(

@@ -2,16 +2,26 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
+from hetlink.embed.state_dicts import StateDict
 from hetlink.evaluate.candidates import Candidates
 from hetlink.evaluate.scorer import Scorer
 from hetlink.schema import EdgeType
 
 Edges = dict[EdgeType, Tensor]  # each [2, n]: positions within the source kind and the target kind
+
+
+class WeightCache(Protocol):
+    """Weights that are worth keeping between fits, by a name of letters and digits. A dict is one."""
+
+    def get(self, name: str, /) -> StateDict | None: ...
+
+    def __setitem__(self, name: str, weights: StateDict, /) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -20,7 +30,8 @@ class Task:
 
     Each edge store of `graph` has `edge_index` and the flags `symmetric` and `hierarchy`. A symmetric
     edge is listed once, lower position first. The relations to predict are the keys of `train`: `graph`
-    holds just those edges of them or, in the free setting, none.
+    holds just those edges of them or, in the free setting, none. Attributes that were asked for are in each
+    store's `attributes`: a list of plain values for each property, with None for a gap.
     """
 
     graph: HeteroData
@@ -30,6 +41,7 @@ class Task:
     # Drawn by Cypher, they avoid test edges and so hint at them: only a classifier of pairs may use them.
     train_negatives: Edges = field(default_factory=dict)
     validation_negatives: Edges = field(default_factory=dict)
+    cache: WeightCache = field(default_factory=dict)  # the pipeline hands in one that is on disk
 
     def candidates(self, relation: EdgeType) -> Candidates:
         """The typed pairs that are not training edges."""

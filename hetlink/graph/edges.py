@@ -1,0 +1,25 @@
+"""Edges as [2, n] positions within their source kind and their target kind."""
+
+from typing import TypeVar
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+Pairs = TypeVar("Pairs", np.ndarray, Tensor)
+
+
+def mirrored(edges: Pairs, symmetric: bool = True) -> Pairs:
+    """The edges and then, if their relation is symmetric, each of them reversed."""
+    if not symmetric:
+        return edges
+    if isinstance(edges, Tensor):
+        return torch.cat([edges, edges.flip(0)], dim=1)
+    return np.concatenate([edges, edges[::-1]], axis=1)
+
+
+def adjacency_matrix(edges: np.ndarray | Tensor, shape: tuple[int, int]) -> sparse.csr_array:
+    """A boolean matrix that is true at each edge, however often it is listed."""
+    sources, targets = np.asarray(edges, dtype=np.int32)
+    return sparse.csr_array((np.ones(len(sources), dtype=bool), (sources, targets)), shape=shape)
