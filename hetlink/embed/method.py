@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
@@ -53,7 +53,7 @@ class Method(ABC, Generic[ConfigType]):
     """
 
     defaults: ClassVar[Config] = Config()
-    abilities: ClassVar[Abilities] = Abilities()
+    abilities: Abilities = Abilities()
 
     def __init__(self, *, seed: int = 0, device: str | None = None, **hyperparameters: Any) -> None:
         config: Any = self.defaults.updated(type(self).__name__, seed=seed, **hyperparameters)
@@ -96,6 +96,24 @@ class Method(ABC, Generic[ConfigType]):
     def relations_read(self, graph: HeteroData) -> list[EdgeType]:
         """The relations whose edges `scorer` and `embeddings` read. A saved model keeps the edges of no others."""
         return graph.edge_types if self.abilities.unseen_nodes else []
+
+
+@dataclass(frozen=True)
+class MethodOnGraph:
+    """A fitted method and the graph that it scores. Only the latest scorer is kept, since one can take gigabytes."""
+
+    method: Method[Any]
+    graph: HeteroData
+    _latest: dict[EdgeType, Scorer] = field(default_factory=dict, init=False, repr=False)
+
+    def scorer(self, relation: EdgeType) -> Scorer:
+        if relation not in self._latest:
+            self._latest.clear()
+            self._latest[relation] = self.method.scorer(self.graph, relation)
+        return self._latest[relation]
+
+    def embeddings(self) -> dict[str, Tensor]:
+        return self.method.embeddings(self.graph)
 
 
 def refuse_unseen_nodes(graph: HeteroData, trained_counts: Mapping[str, int]) -> None:

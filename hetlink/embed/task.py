@@ -41,6 +41,7 @@ class Task:
     # Drawn by Cypher, they avoid test edges and so hint at them: only a classifier of pairs may use them.
     train_negatives: Edges = field(default_factory=dict)
     validation_negatives: Edges = field(default_factory=dict)
+    final: bool = False  # it holds every known edge, so what is fitted on it is the model that predicts
     cache: WeightCache = field(default_factory=dict)  # the pipeline hands in one that is on disk
 
     def candidates(self, relation: EdgeType) -> Candidates:
