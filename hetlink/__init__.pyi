@@ -1,5 +1,5 @@
+from .cypher.connecting import connect as connect
 from .cypher.database import Database as Database
-from .cypher.database import connect as connect
 from .embed.registry import register_method as register_method
 from .embed.scorers import VectorScorer as VectorScorer
 from .embed.task import Model as Model

@@ -1,5 +1,6 @@
 """The command line: a thin layer on the Python API. Commands import what they need when they run."""
 
+import io
 import sys
 
 import typer
@@ -35,8 +36,16 @@ for commands in (
 
 
 def main() -> None:
+    _accept_any_character()
     try:
         app(prog_name="hetlink")
     except (HetlinkError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
+
+
+def _accept_any_character() -> None:
+    """Files and pipes get UTF-8 whatever the locale. A terminal gets an escape for what it cannot show."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")

@@ -97,7 +97,7 @@ def browse(
         command = f":style {sheet}" if style else ready_query(db, text, opt.assignments(parameters))
     sheet_file = folders.home() / "hetlink.grass"
     sheet_file.parent.mkdir(parents=True, exist_ok=True)
-    sheet_file.write_text(sheet)
+    sheet_file.write_text(sheet, encoding="utf-8")
 
     if connection.browser_url is None:
         notice(f"Open your server's Neo4j Browser, usually on port 7474 of {urlsplit(connection.uri).hostname}.")

@@ -1,6 +1,7 @@
 """Runs any Cypher, and gives its answer as plain Python values."""
 
 import math
+from contextlib import closing
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from neo4j import Result, graph, spatial, time
@@ -40,12 +41,14 @@ class Entity(dict[str, Any]):
 
 
 def answer(db: Database, text: str, parameters: Row, *, write: bool = False) -> Table:
+    """Unlike hetlink's own statements, a query keeps the server's time limit."""
     try:
-        if write:
-            with db.session(write=True) as session:  # a statement that commits as it goes needs its own transaction
+        with db.session(write) as session:
+            if write:  # a statement that commits as it goes cannot be inside another transaction
                 return _table(session.run(text, parameters))
-        with db.transaction(write=False) as transaction:
-            return _table(transaction.result(text, parameters))
+            # Never committed, in case a procedure or a server lets a write through in spite of the access mode.
+            with closing(session.begin_transaction()) as transaction:
+                return _table(transaction.run(text, parameters))
     except OverflowError as error:
         raise InputError(f"A parameter does not fit in Cypher: {error}") from error
     except ServerError as error:

@@ -1,7 +1,7 @@
 """The lock that lets one client at a time write to a graph, and the constraint that it rests on."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from hetlink.cypher.database import Database
 from hetlink.cypher.templates import statement
@@ -12,12 +12,13 @@ CONSTRAINT = "hetlink_id"
 
 @contextmanager
 def write_lock(db: Database, graph_name: str) -> Iterator[None]:
-    """Wait until no other client writes to the graph. The server frees the lock of a client that dies."""
+    """Wait until no other client writes to the graph. The server frees the lock of a client that dies.
+
+    If the server takes the lock away, the block's next write is refused, and so is its end.
+    """
     ensure_constraint(db)
-    with db.transaction() as transaction:
-        transaction.run(statement("lock"), id=f"lock:{graph_name.casefold()}")
+    with db.holding(f"the graph {graph_name!r}", statement("lock"), id=f"lock:{graph_name.casefold()}"):
         yield
-        transaction.roll_back()
 
 
 def check_writable(db: Database, new_types: Sequence[str] = ()) -> None:
@@ -44,7 +45,5 @@ def ensure_constraint(db: Database) -> None:
 
 def drop_constraint(db: Database) -> None:
     """Leave no trace once the last graph is gone. A user who may not drop the constraint leaves it."""
-    try:
+    with suppress(PrivilegeError):
         db.write(statement("drop_constraint"))
-    except PrivilegeError:
-        return

@@ -6,7 +6,7 @@ from hetlink.errors import InputError
 from hetlink.server.address import USERNAME, Connection
 from hetlink.server.local import LocalServer
 
-__all__ = ["Connection", "LocalServer", "connection"]
+__all__ = ["Connection", "LocalServer", "USERNAME", "checked_uri", "connection"]
 
 
 def connection() -> Connection:
@@ -14,11 +14,16 @@ def connection() -> Connection:
     uri = os.environ.get("NEO4J_URI")
     if not uri:
         return LocalServer().start()
-    if "@" in uri:  # Messages quote the address, so it must hold no password.
-        raise InputError("NEO4J_URI must not hold a user or password. Set NEO4J_USERNAME and NEO4J_PASSWORD.")
     return Connection(
-        uri,
+        checked_uri(uri),
         os.environ.get("NEO4J_USERNAME") or USERNAME,
         os.environ.get("NEO4J_PASSWORD", ""),
         os.environ.get("NEO4J_DATABASE") or None,
     )
+
+
+def checked_uri(uri: str) -> str:
+    """Messages quote the address, so it must hold no password."""
+    if "@" in uri:
+        raise InputError("Neo4j's address must not hold a user or password. Set NEO4J_USERNAME and NEO4J_PASSWORD.")
+    return uri

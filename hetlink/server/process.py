@@ -1,6 +1,7 @@
 """The server's Java process, which outlives the command that starts it."""
 
 import subprocess
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -11,6 +12,16 @@ import psutil
 ENTRY_POINT = "org.neo4j.server.CommunityEntryPoint"
 POLL_SECONDS = 0.1
 STOP_SECONDS = 120
+
+# Windows has no SIGTERM, and Java shuts down cleanly there only on a Ctrl-C in its console. To send one, a process
+# must leave its own console for that one, so a short-lived process does it.
+PRESS_CTRL_C = """
+import ctypes, sys
+kernel, CTRL_C_EVENT, WHOLE_CONSOLE = ctypes.windll.kernel32, 0, 0
+kernel.FreeConsole()
+attached = kernel.AttachConsole(int(sys.argv[1])) and kernel.SetConsoleCtrlHandler(None, True)
+sys.exit(0 if attached and kernel.GenerateConsoleCtrlEvent(CTRL_C_EVENT, WHOLE_CONSOLE) else 1)
+"""
 
 
 def _arguments(folder: Path) -> list[str]:
@@ -27,7 +38,8 @@ def spawn(java: list[str], folder: Path, output: Path) -> psutil.Process:
             stdout=log,
             stderr=log,
             start_new_session=True,
-            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),  # The same on Windows.
+            # The same on Windows: a hidden console of its own, through which it can be asked to stop.
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
     process = psutil.Process(child.pid)
     threading.Thread(target=child.wait, daemon=True).start()  # Leaves no zombie in a long-lived caller.
@@ -65,10 +77,21 @@ def end(process: psutil.Process) -> None:
     psutil compares creation times before each signal, so none reaches a later process with the same id.
     """
     with suppress(psutil.NoSuchProcess):
-        for signal in (process.terminate, process.kill):
-            signal()
-            deadline = time.monotonic() + STOP_SECONDS
-            while time.monotonic() < deadline:
-                if not is_alive(process):
-                    return
-                time.sleep(POLL_SECONDS)
+        if not (_ask_to_stop(process) and _await_exit(process)):
+            process.kill()
+            _await_exit(process)
+
+
+def _ask_to_stop(process: psutil.Process) -> bool:
+    """Whether the request was delivered."""
+    if sys.platform == "win32":
+        return is_alive(process) and not subprocess.call([sys.executable, "-c", PRESS_CTRL_C, str(process.pid)])
+    process.terminate()
+    return True
+
+
+def _await_exit(process: psutil.Process) -> bool:
+    deadline = time.monotonic() + STOP_SECONDS
+    while is_alive(process) and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+    return not is_alive(process)
