@@ -4,7 +4,7 @@ from functools import partial
 
 import hetlink
 from benchmarks.timing import Results, command
-from hetlink.embed.registry import METHODS
+from hetlink.embed.registry import METHODS, default_hyperparameters
 
 
 def measure(results: Results) -> None:
@@ -12,6 +12,6 @@ def measure(results: Results) -> None:
     if not export.exists():
         command("export", "hetionet", "--relation", "causes", "--out", export)
         hetlink.LocalServer().stop()
-    for name, method in METHODS.items():
-        brief = [f"--set={key}=2" for key in method.defaults() if key.endswith("epochs")]
+    for name in METHODS:
+        brief = [f"--set={key}=2" for key in default_hyperparameters(name) if key.endswith("epochs")]
         results.record(name, partial(command, "train", export, "--method", name, *brief))

@@ -1,12 +1,15 @@
 from .cypher.connecting import connect as connect
 from .cypher.database import Database as Database
+from .embed.hyperparameters import Config as Config
+from .embed.method import Abilities as Abilities
+from .embed.method import Method as Method
 from .embed.registry import register_method as register_method
 from .embed.scorers import VectorScorer as VectorScorer
 from .embed.task import Model as Model
 from .embed.task import Task as Task
 from .errors import HetlinkError as HetlinkError
+from .formats.split_file import open_export as open_export
 from .graph.folds import Split as Split
-from .graph.folds import open_export as open_export
 from .pipeline.classification import classify as classify
 from .pipeline.exploring.explaining import explain as explain
 from .pipeline.exploring.py2neo_export import to_py2neo as to_py2neo

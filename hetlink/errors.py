@@ -12,6 +12,10 @@ class InputError(HetlinkError):
     """A file, name or option that cannot be used as given."""
 
 
+class UnsavableError(InputError):
+    """A value, such as a user's own scorer class, that could not be opened again without running code."""
+
+
 class ServerError(HetlinkError):
     """Neo4j could not be fetched, started or reached, or it refused a statement."""
 

@@ -81,10 +81,12 @@ class Race:
     def hetlink(self, name: str) -> Curve:
         """With its defaults but for the width."""
         method, task = find_method(name), replace(self.split.task(), validation={})
-        fit = method.function()
-        return self.repeated(
-            lambda epochs: fit(task, seed=0, width=WIDTH, epochs=epochs).scorers, method.defaults()["epochs"]
-        )
+
+        def fit(epochs: int) -> Scorers:
+            fitted = method(width=WIDTH, epochs=epochs).fit(task)
+            return {relation: fitted.scorer(task.graph, relation) for relation in task.train}
+
+        return self.repeated(fit, method.defaults.epochs)
 
 
 def compare(theirs: Mapping[str, Curve], ours: Curve) -> Row:

@@ -12,10 +12,10 @@ from sklearn.metrics import f1_score
 from torch import Tensor
 from torch.nn.functional import cross_entropy, linear, pad
 
-from hetlink.embed.features import train_pair_classifier
 from hetlink.embed.gnn.corruption import Negatives
 from hetlink.embed.gnn.descent import STEPS_PER_EPOCH
 from hetlink.embed.gnn.finetuning import FineTuning, SageSettings
+from hetlink.embed.pair_classifier import train_pair_classifier
 from hetlink.embed.presets import Preset
 from hetlink.embed.registry import check_combination, find_method
 from hetlink.embed.stopping import EarlyStopping
@@ -50,15 +50,19 @@ class Classifier:
         return linear(scores, self.weight, self.bias).softmax(-1)
 
 
-def fit_classifier(task: Task, method: str, *, seed: int, **hyperparameters: Any) -> Classifier:
+def fit_classifier(
+    task: Task, method: str, *, seed: int, device: str | None = None, **hyperparameters: Any
+) -> Classifier:
     """`task` is in the free setting, so its graph holds no labelled pair."""
     found = find_method(method)
-    fit = found.function()
+    fit = getattr(found, "function", None)
     if isinstance(fit, Preset) and isinstance(fit.defaults, SageSettings):
         return _fine_tune(task, replace(fit.defaults, seed=seed, **hyperparameters))
-    check_combination(method, "free", "features" if found.embeds else "end-to-end")
-    model = fit(task, seed=seed, **hyperparameters)
-    return _from_embeddings(task, model, seed) if found.embeds else _from_scores(task, model)
+    check_combination(method, "free", "features" if found.abilities.embeddings else "end-to-end")
+    fitted = found(seed=seed, device=device, **hyperparameters).fit(task)
+    scorers = {} if found.abilities.embeddings else {r: fitted.scorer(task.graph, r) for r in task.train}
+    model = Model(scorers, fitted.embeddings(task.graph))
+    return _from_embeddings(task, model, seed) if found.abilities.embeddings else _from_scores(task, model)
 
 
 def _fine_tune(task: Task, settings: SageSettings) -> Classifier:

@@ -1,14 +1,18 @@
 """The degree baseline: a pair is as likely as its two ends are popular in the relation."""
 
 from dataclasses import dataclass
-from functools import partial
+from typing import Self
 
-import numpy as np
 import torch
 from torch import Tensor
+from torch_geometric.data import HeteroData
 
-from hetlink.embed.task import Model, Task
-from hetlink.evaluate.candidates import Candidates
+from hetlink.embed.hyperparameters import Config
+from hetlink.embed.method import Abilities, Method
+from hetlink.embed.state_dicts import StateDict, flatten, unflatten
+from hetlink.embed.task import Task
+from hetlink.graph.edges import mirrored
+from hetlink.schema import EdgeType
 
 
 @dataclass(frozen=True)
@@ -20,10 +24,31 @@ class DegreeScorer:
         return self.source_degrees[sources, None].log1p() + self.target_degrees[targets].log1p()
 
 
-def fit(task: Task, *, seed: int) -> Model:
-    return Model({r: _count(task.candidates(r)) for r in task.train}, refit=partial(fit, seed=seed))
+class Degree(Method[Config]):
+    """Counts edges in the graph that it scores. The free setting's graph lacks them, so it keeps those it was given."""
 
+    abilities = Abilities(free_setting=True, cheap_refit=True, unseen_nodes=True)
 
-def _count(candidates: Candidates) -> DegreeScorer:
-    ends = zip(candidates.directed(candidates.known), candidates.shape, strict=True)
-    return DegreeScorer(*(torch.from_numpy(np.bincount(nodes, minlength=n)).float() for nodes, n in ends))
+    def fit(self, task: Task) -> Self:
+        self._relations = list(task.train)
+        self._edges_outside_graph = dict(task.train) if task.free else {}
+        return self
+
+    def scorer(self, graph: HeteroData, relation: EdgeType) -> DegreeScorer:
+        edges = self._edges_outside_graph.get(relation, graph[relation].edge_index)
+        sources, targets = mirrored(edges, graph[relation].symmetric)
+        return DegreeScorer(
+            torch.bincount(sources, minlength=graph[relation[0]].num_nodes).float(),
+            torch.bincount(targets, minlength=graph[relation[2]].num_nodes).float(),
+        )
+
+    def relations_read(self, graph: HeteroData) -> list[EdgeType]:
+        return self._relations
+
+    def state_dict(self) -> StateDict:
+        return flatten({"relations": self._relations, "edges": self._edges_outside_graph})
+
+    def load_state_dict(self, state: StateDict) -> Self:
+        tree = unflatten(state)
+        self._relations, self._edges_outside_graph = list(tree["relations"]), tree["edges"]
+        return self

@@ -65,6 +65,9 @@ class Model:
     refit: Callable[[Task], "Model"] | None = None
     details: dict[str, float] = field(default_factory=dict)  # such as the epochs that it ran
 
+    def scorer(self, graph: HeteroData, relation: EdgeType) -> Scorer:
+        return self.scorers[relation]
+
 
 def training_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")

@@ -11,7 +11,6 @@ import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from hetlink import archive
 from hetlink.embed.task import Task
 from hetlink.errors import HetlinkError
 from hetlink.evaluate.candidates import Candidates
@@ -134,12 +133,9 @@ class Split:
         return replace(self, graph=graph, negatives={})
 
     def save(self, path: str | Path) -> Path:
-        return archive.save(self, path)
+        from hetlink.formats.split_file import save_export  # which imports this module
 
-
-def open_export(path: str | Path) -> Split:
-    """Open a file that `hetlink export` or `Split.save` wrote."""
-    return archive.load(path, Split, "export")
+        return save_export(self, path)
 
 
 def among(pairs: Tensor, others: Tensor) -> Tensor:

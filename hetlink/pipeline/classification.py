@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -11,7 +11,10 @@ from torch import Tensor
 from hetlink.cypher.database import Database
 from hetlink.embed import registry
 from hetlink.embed.classify import Classifier, fit_classifier
-from hetlink.embed.task import Model
+from hetlink.embed.devices import gpu_errors_explained
+from hetlink.embed.fixed import FixedScorers
+from hetlink.embed.method import MethodOnGraph
+from hetlink.embed.task import Task
 from hetlink.errors import InputError, TrainingError
 from hetlink.evaluate.classes import class_metrics, draw_confusion
 from hetlink.evaluate.metrics import Metrics
@@ -21,7 +24,7 @@ from hetlink.pipeline.history import plot_path
 from hetlink.pipeline.inventory import whole_graph
 from hetlink.pipeline.predictor import Predictions
 from hetlink.pipeline.splitting import Splitter
-from hetlink.pipeline.training import Trained
+from hetlink.pipeline.training import Trained, resolved_settings, task_of
 from hetlink.pipeline.whole_run import RunResult, Stopwatch
 from hetlink.progress import notice
 from hetlink.schema import Relation, find_relations
@@ -41,6 +44,7 @@ def classify(
     write: bool = True,
     keep: bool = False,
     plot: str | Path | None = None,
+    device: str | None = None,
     hyperparameters: Mapping[str, Any] | None = None,
 ) -> RunResult:
     """Measure a classifier on held-out pairs and as many negatives, and write the pairs that it labels."""
@@ -48,6 +52,7 @@ def classify(
     options.check_seed(seed)
     options.check_top_k(top_k)
     registry.check_hyperparameters(method, hyperparameters)
+    unfitted = registry.find_method(method)(seed=seed, device=device, **hyperparameters)
     run, watch = writing.new_run_id(), Stopwatch()
 
     with watch.step("load"):
@@ -56,11 +61,11 @@ def classify(
         split = Splitter(db, graph, names, only=only).split(names, seed=seed, setting="free", as_classes=True)
         split.check_hidden()
         labelled = _with_one_label(split)
-    limits.check_training(split, registry.find_method(method).defaults() | hyperparameters)
+    limits.check_training(split, unfitted.config.hyperparameters())
     if write:
         limits.check_prediction_count([split.shape(relation) for relation in split.edges], top_k)
-    with watch.step("train"):
-        classifier = fit_classifier(labelled.task(), method, seed=seed, **hyperparameters)
+    with watch.step("train"), gpu_errors_explained():
+        classifier = fit_classifier(task_of(labelled), method, seed=seed, device=device, **hyperparameters)
     with watch.step("evaluate"):
         metrics = _measure(classifier, labelled)
         baseline = _measure(fit_classifier(labelled.task(), "degree", seed=seed), labelled)
@@ -75,7 +80,8 @@ def classify(
 
     with watch.step("predict"):
         scorers = {relation: _ClassScorer(classifier, label) for label, relation in enumerate(split.edges)}
-        trained = Trained(split, f"classify:{method.casefold()}", "classify", hyperparameters, Model(dict(scorers)))
+        fitted = MethodOnGraph(_ClassScorers(device="cpu").hold(scorers, {}, split.graph), split.graph)
+        trained = Trained(split, f"classify:{method.casefold()}", resolved_settings(unfitted, "classify"), fitted)
         model = replace(trained.final(), metrics=metrics, baseline=baseline)
         predictions = [_labelled(part, classifier, split) for part in model.predictions(top_k)]
     with watch.step("write"):
@@ -94,6 +100,12 @@ class _ClassScorer:
         probabilities = self.classifier.probabilities(sources, targets).clamp_min(1e-30)
         others = probabilities[..., torch.arange(probabilities.shape[-1]) != self.label].sum(dim=-1)
         return probabilities[..., self.label].log() - others.log()
+
+
+class _ClassScorers(FixedScorers):
+    def refit(self, task: Task) -> Self:
+        """The pairs that are written come from the very classifier that was measured."""
+        return self
 
 
 def _check_classes(relations: list[Relation]) -> None:

@@ -9,9 +9,9 @@ from typing import Any
 
 import pandas as pd
 
-from hetlink.archive import UnsavableError
 from hetlink.cypher.database import Database
 from hetlink.embed.registry import find_method
+from hetlink.errors import UnsavableError
 from hetlink.evaluate.metrics import Metrics
 from hetlink.pipeline import limits, options, writing
 from hetlink.pipeline.history import model_path
@@ -110,7 +110,7 @@ def check_run(
     options.check_choice("candidates", candidates, options.CANDIDATES)
     check_method(method, setting, mode, hyperparameters)
     if write_embeddings:
-        check_embeds(method, find_method(method).embeds)
+        check_embeds(method, find_method(method).abilities.embeddings)
 
 
 def _save(model: Predictor, path: Path) -> bool:

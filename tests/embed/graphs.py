@@ -66,9 +66,11 @@ def rank_share(model, task, test, relation=TREATS):
     candidates = task.candidates(relation)
     if relation in task.validation:
         candidates = candidates.without(task.validation[relation].numpy())
-    ranks = rank_edges(oriented(model.scorers[relation], candidates.symmetric), test[relation].numpy(), candidates)
+    ranks = rank_edges(
+        oriented(model.scorer(task.graph, relation), candidates.symmetric), test[relation].numpy(), candidates
+    )
     return np.mean((ranks.filtered - 1) / ranks.candidate_counts[ranks.edges[0]])
 
 
 def all_scores(model, task, relation=TREATS):
-    return model.scorers[relation].block(*map(torch.arange, task.candidates(relation).shape))
+    return model.scorer(task.graph, relation).block(*map(torch.arange, task.candidates(relation).shape))

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from hetlink.embed.classify import fit_classifier
-from hetlink.embed.registry import METHODS, Method
+from hetlink.embed.registry import METHODS, register_method
 from hetlink.embed.task import Model
 from hetlink.errors import InputError
 from tests.embed.graphs import DISEASE, DRUG, GROUPS, INTERACTS, TREATS, make_task
@@ -100,7 +100,8 @@ def test_a_method_that_memorises_its_training_edges_earns_no_confidence(monkeypa
         scores[tuple(task.train[TREATS])] = 1
         return Model({TREATS: Table(scores)})
 
-    monkeypatch.setitem(METHODS, "memory", Method(memorise, embeds=False, scores_free=True))
+    monkeypatch.setitem(METHODS, "memory", None)
+    register_method("memory", memorise, scores_free=True)
     task, pairs, _ = labelled_task()
     probabilities = fit_classifier(task, "memory", seed=0).pair_probabilities(pairs)
     assert probabilities.numpy() == pytest.approx(0.5, abs=0.01)

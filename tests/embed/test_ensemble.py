@@ -20,7 +20,7 @@ from hetlink.embed.ensemble.network import compress
 from hetlink.embed.ensemble.products import Dense, Products, Sparse
 from hetlink.embed.ensemble.scorer import EnsembleScorer
 from hetlink.embed.ensemble.similarity import neighbours, profiles
-from hetlink.embed.task import Task
+from hetlink.embed.task import Model, Task
 from hetlink.errors import InputError
 from hetlink.evaluate.ranking import rank_edges
 
@@ -70,6 +70,10 @@ def planted(**flags):
     return split(TREATS, edges[:, edges[0] < 250], side_edges(rng), rng, **flags)
 
 
+def degree_model(task):
+    return Model({r: degree.Degree().fit(task).scorer(task.graph, r) for r in task.train})
+
+
 def ranks(model, task):
     ((relation, held_out),) = task.validation.items()
     return rank_edges(model.scorers[relation], held_out.numpy(), task.candidates(relation)).filtered
@@ -104,7 +108,7 @@ def model(task):
 
 def test_finds_a_planted_structure_that_degree_misses(task, model):
     assert np.mean(ranks(model, task) <= 6) > 0.95  # a group has 6 diseases
-    assert np.mean(ranks(degree.fit(task, seed=0), task) <= 6) < 0.2
+    assert np.mean(ranks(degree_model(task), task) <= 6) < 0.2
 
 
 def test_cold_sources_get_the_targets_of_their_group(model):
@@ -127,7 +131,7 @@ def test_a_shuffled_graph_gives_no_gain_over_degree():
             present ^= {(a, b), (c, d), (a, d), (c, b)}
             edges[1, [i, j]] = d, b
     task = split(TREATS, edges, side_edges(rng), rng)
-    ours, baseline = (ranks(method, task).mean() for method in (fit(task, seed=0), degree.fit(task, seed=0)))
+    ours, baseline = (ranks(method, task).mean() for method in (fit(task, seed=0), degree_model(task)))
     # A leak in training would teach the network something false, and so make it worse.
     assert ours == pytest.approx(baseline, rel=0.1)
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import torch
 
-from hetlink.embed.features import fit_features, train_pair_classifier
-from hetlink.embed.kge import distmult
-from hetlink.embed.task import Model
+from hetlink.embed.features_mode import FeaturesMode
+from hetlink.embed.kge.distmult import DistMult
+from hetlink.embed.pair_classifier import train_pair_classifier
 from hetlink.errors import InputError
 from tests.embed.graphs import DRUG, INTERACTS, TREATS, all_scores, make_task, rank_share, with_validation_edges
 
@@ -26,12 +26,12 @@ def three_classes():
 
 def test_learns_three_classes(three_classes):
     classifier, pairs, labels = three_classes
-    assert (classifier.probabilities(pairs).argmax(1) == labels).float().mean() > 0.97
+    assert (classifier.logits(pairs).argmax(1) == labels).float().mean() > 0.97
 
 
 def test_a_block_holds_the_network_s_log_odds(three_classes):
     classifier, pairs, _ = three_classes
-    logs = classifier.probabilities(pairs).log()
+    logs = classifier.logits(pairs).log_softmax(1)
     torch.testing.assert_close(
         classifier.scorer(2).block(*pairs).diagonal(), logs[:, 2] - logs[:, 0], atol=1e-4, rtol=1e-4
     )
@@ -41,25 +41,24 @@ def test_a_block_holds_the_network_s_log_odds(three_classes):
 @pytest.mark.parametrize("relation", [TREATS, INTERACTS])
 def test_recovers_a_planted_structure_and_refits(relation, free):
     task, test = make_task([relation], free=free)
-    embedding = distmult.fit(task, seed=0, width=16, epochs=10)
-    model, whole = fit_features(task, embedding, seed=0), with_validation_edges(task)
+    embedding = DistMult(width=16, epochs=10).fit(task)
+    model, whole = FeaturesMode(embedding).fit(task), with_validation_edges(task)
     refitted = model.refit(whole)
-    assert model.embeddings is embedding.embeddings
+    assert model.embeddings(task.graph) is embedding.embeddings(task.graph)
     assert rank_share(model, task, test, relation) < 0.1
     assert rank_share(refitted, whole, test, relation) < 0.1
-    assert torch.equal(refitted.embeddings[DRUG], model.embeddings[DRUG]) == free
+    assert torch.equal(refitted.embeddings(task.graph)[DRUG], model.embeddings(task.graph)[DRUG]) == free
 
 
 def test_is_at_chance_on_a_random_graph_and_repeats():
     task, test = make_task(planted=False)
-    embedding = distmult.fit(task, seed=0, width=16, epochs=4)
-    first, second = (fit_features(task, embedding, seed=0) for _ in range(2))
+    embedding = DistMult(width=16, epochs=4).fit(task)
+    first, second = (FeaturesMode(embedding).fit(task) for _ in range(2))
     assert rank_share(first, task, test) == pytest.approx(0.5, abs=0.09)
     assert torch.equal(all_scores(first, task), all_scores(second, task))
 
 
 def test_needs_negatives():
     task, _ = make_task()
-    vectors = {kind: torch.ones(task.graph[kind].num_nodes, 2) for kind in task.graph.node_types}
     with pytest.raises(InputError, match="not edges"):
-        fit_features(replace(task, train_negatives={}), Model({}, vectors), seed=0)
+        FeaturesMode(DistMult(width=2, epochs=1).fit(task)).fit(replace(task, train_negatives={}))

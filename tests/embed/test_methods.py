@@ -1,14 +1,23 @@
 """The suite that every registered method passes."""
 
+import copy
+import json
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
 import pytest
 import torch
 
-from hetlink.embed.registry import METHODS
+import hetlink
+from hetlink.embed.method import MethodOnGraph
+from hetlink.embed.registry import METHODS, default_hyperparameters, find_method
+from hetlink.errors import InputError
+from hetlink.evaluate.calibration import Calibration
 from hetlink.evaluate.scorer import score_pairs
+from hetlink.graph.folds import Folds, Origin, Split
 from tests.embed.graphs import (
+    BINDS,
     DISEASE,
     DRUG,
     GROUPS,
@@ -23,18 +32,24 @@ from tests.embed.graphs import (
     with_validation_edges,
 )
 
+
+def able(ability):
+    return [name for name in METHODS if getattr(find_method(name).abilities, ability)]
+
+
 ALL = list(METHODS)
 LEARNERS = [name for name in ALL if name != "degree"]  # planted groups all have the same degrees
-EMBEDDERS = [name for name in ALL if METHODS[name].embeds]
+EMBEDDERS = able("embeddings")
 RECOVERED = 0.1  # a scorer that knows the groups gets about 0.015
 PLANTED = make_task([TREATS, INTERACTS])
 
 
 def fit(name, task, seed=0, **hyperparameters):
     """Narrow, so that it is quick; otherwise at the method's defaults."""
-    method = METHODS[name]
-    chosen = {key: value for key, value in ({"width": 32} | hyperparameters).items() if key in method.defaults()}
-    return method.function()(task, seed=seed, **chosen)
+    wanted, known = {"width": 32} | hyperparameters, default_hyperparameters(name)
+    method = find_method(name)(seed=seed, **{key: value for key, value in wanted.items() if key in known})
+    assert method.fit(replace(task, cache={})) is method
+    return method
 
 
 @cache
@@ -78,7 +93,7 @@ def test_a_seed_repeats_whatever_the_global_state_and_the_negatives(name):
 @pytest.mark.parametrize("name", EMBEDDERS)
 def test_another_seed_gives_other_vectors(name):
     task, _ = make_task()
-    first, second = (fit(name, task, seed, epochs=1).embeddings[DRUG] for seed in (0, 1))
+    first, second = (fit(name, task, seed, epochs=1).embeddings(task.graph)[DRUG] for seed in (0, 1))
     assert not torch.equal(first, second)
 
 
@@ -86,8 +101,9 @@ def test_another_seed_gives_other_vectors(name):
 def test_refits_on_the_validation_edges_at_the_same_scale(name):
     task, test = PLANTED
     model, whole = planted_model(name), with_validation_edges(task)
-    refitted = model.refit(whole)
-    before, after = all_scores(model, task), all_scores(refitted, whole)
+    before, refitted = all_scores(model, task), model.refit(whole)
+    after = all_scores(refitted, whole)
+    assert torch.equal(all_scores(model, task), before)
     assert rank_share(refitted, whole, test) < RECOVERED
     assert not torch.equal(before, after)
     assert 0.5 < after.std() / before.std() < 2
@@ -101,11 +117,11 @@ def test_scores_every_pair_alike_in_any_block(name):
     assert scores.shape == (SIZES[DRUG] + ISOLATED, SIZES[DISEASE] + ISOLATED)
     assert scores.dtype == torch.float32
     assert scores.isfinite().all()
-    listed = score_pairs(model.scorers[TREATS], pairs.numpy())
+    listed = score_pairs(model.scorer(task.graph, TREATS), pairs.numpy())
     assert listed == pytest.approx(scores[tuple(pairs)].numpy(), abs=1e-3)
 
 
-@pytest.mark.parametrize("name", [name for name in LEARNERS if METHODS[name].scores_free])
+@pytest.mark.parametrize("name", [name for name in able("free_setting") if name in LEARNERS])
 def test_scores_a_relation_that_the_graph_lacks(name):
     task, test = make_task(free=True)
     assert rank_share(fit(name, task), task, test) < 2 * RECOVERED
@@ -114,7 +130,7 @@ def test_scores_a_relation_that_the_graph_lacks(name):
 @pytest.mark.parametrize("name", EMBEDDERS)
 def test_embeds_groups_with_nothing_to_predict(name):
     task, _ = make_task([])
-    vectors = fit(name, task).embeddings[DISEASE][: SIZES[DISEASE]]
+    vectors = fit(name, task).embeddings(task.graph)[DISEASE][: SIZES[DISEASE]]
     nearest = torch.cdist(vectors, vectors).fill_diagonal_(torch.inf).argmin(1)
     assert (nearest % GROUPS == torch.arange(len(vectors)) % GROUPS).float().mean() > 0.8
 
@@ -125,6 +141,65 @@ def test_embeds_kinds_that_have_no_edge(name):
     sizes = {kind: task.graph[kind].num_nodes for kind in task.graph.node_types}
     graph = graph_of(sizes, {r: task.graph[r].edge_index for r in (TREATS, INTERACTS)}, symmetric=[INTERACTS])
     model = fit(name, replace(task, graph=graph), epochs=2)
-    assert {kind: len(vectors) for kind, vectors in model.embeddings.items()} == sizes
-    assert all(vectors.isfinite().all() and not vectors.requires_grad for vectors in model.embeddings.values())
-    assert (TREATS in model.scorers) == METHODS[name].scores_free
+    assert {kind: len(vectors) for kind, vectors in model.embeddings(graph).items()} == sizes
+    assert all(vectors.isfinite().all() and not vectors.requires_grad for vectors in model.embeddings(graph).values())
+    if not model.abilities.free_setting:
+        with pytest.raises(InputError, match="may .treat."):
+            model.scorer(graph, TREATS)
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_states_its_settings_and_abilities_truly(name):
+    task, test = PLANTED
+    model = planted_model(name)
+    assert (model.config.seed, model.config.device in ("cpu", "cuda")) == (0, True)
+    assert json.dumps([vars(model.config), model.details])
+    assert bool(model.embeddings(task.graph)) == model.abilities.embeddings
+    if model.abilities.evidence:
+        kinds, strongest = model.scorer(task.graph, TREATS).evidence(test[TREATS].numpy())
+        assert len(strongest) == test[TREATS].shape[1] and 0 <= strongest.max() < len(kinds)
+    with pytest.raises(InputError, match="no hyperparameter 'widht'"):
+        find_method(name)(widht=8)
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_a_saved_model_opens_with_the_same_scores_and_vectors(name, tmp_path):
+    task, test = PLANTED
+    model = planted_model(name)
+    folds = {r: Folds(task.train[r], task.validation[r], test[r]) for r in task.train}
+    split = Split(Origin("planted", [], ""), task.graph, folds, {}, 0, "partial", 0.1, 0.2)
+    saved = hetlink.Predictor(split, name, {}, MethodOnGraph(model, task.graph), dict.fromkeys(folds, Calibration()))
+    opened = hetlink.open_model(saved.save(tmp_path / "model"))
+    for relation in folds:
+        everything = [torch.arange(count) for count in split.shape(relation)]
+        assert torch.equal(opened.fitted.scorer(relation).block(*everything), all_scores(model, task, relation))
+    torch.testing.assert_close(opened.vectors, model.embeddings(task.graph), atol=0, rtol=0)
+    assert (opened.fitted.graph.num_edges > 0) == model.abilities.unseen_nodes
+
+
+def with_new_drugs(graph):
+    """A new drug for each group, with the edges of an old one: its `binds`, and one of its `treats`."""
+    graph, first = copy.copy(graph), graph[DRUG].num_nodes
+    graph[DRUG].num_nodes = first + GROUPS
+    for relation, most in ((BINDS, None), (TREATS, 1)):
+        edges = graph[relation].edge_index
+        copies = [edges[:, edges[0] == drug][:, :most] + torch.tensor([[first], [0]]) for drug in range(GROUPS)]
+        graph[relation].edge_index = torch.cat([edges, *copies], dim=1)
+    return graph, first + torch.arange(GROUPS)
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_scores_nodes_added_after_training_or_says_that_it_cannot(name):
+    model, (graph, new) = planted_model(name), with_new_drugs(PLANTED[0].graph)
+    if not model.abilities.unseen_nodes:
+        with pytest.raises(InputError, match="added after training"):
+            model.scorer(graph, TREATS)
+        return
+    diseases = torch.arange(SIZES[DISEASE])
+    scores = model.scorer(graph, TREATS).block(new, diseases)
+    if name == "degree":
+        degrees = np.bincount(graph[TREATS].edge_index[1])
+        assert scores[0].numpy() == pytest.approx(np.log1p(1) + np.log1p(degrees))
+    else:
+        best = scores.topk(SIZES[DISEASE] // GROUPS).indices
+        assert (best % GROUPS == torch.arange(GROUPS)[:, None]).float().mean() > 0.7

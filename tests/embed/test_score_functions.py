@@ -7,13 +7,16 @@ import pytest
 import torch
 
 from hetlink.embed import stopping
-from hetlink.embed.kge import complex as complex_
-from hetlink.embed.kge import distmult, poincare, rescal, rotate, simple, transe
-from hetlink.embed.presets import BaseSettings
-from hetlink.embed.scorers import VectorScorer
+from hetlink.embed.kge.complex import ComplEx
+from hetlink.embed.kge.distmult import DistMult
+from hetlink.embed.kge.poincare import Poincare
+from hetlink.embed.kge.rescal import RESCAL
+from hetlink.embed.kge.rotate import RotatE
+from hetlink.embed.kge.simple import SimplE
+from hetlink.embed.kge.transe import TransE
 from hetlink.embed.similarity import all_pairs, listed_pairs
 from hetlink.embed.softmax import CandidateSampler, EdgeGroups, softmax_loss
-from hetlink.embed.task import Model, Task
+from hetlink.embed.task import Task
 from hetlink.errors import InputError, TrainingError
 from tests.embed.graphs import DISEASE, DRUG, TREATS, all_scores, graph_of, make_task, rank_share
 
@@ -27,14 +30,14 @@ def ball_distance(s, t):
 
 
 FORMULAS = {
-    "transe-l1": (transe.score_function(1), lambda s, r, t: -(s + r - t).abs().sum()),
-    "transe-l2": (transe.score_function(2), lambda s, r, t: -(s + r - t).norm()),
-    "rotate": (rotate.FUNCTION, lambda s, r, t: -(as_complex(s) * (1j * r).exp() - as_complex(t)).norm()),
-    "rescal": (rescal.FUNCTION, lambda s, r, t: s @ r @ t),
-    "distmult": (distmult.FUNCTION, lambda s, r, t: (s * r * t).sum()),
-    "complex": (complex_.FUNCTION, lambda s, r, t: (as_complex(s) * as_complex(r) * as_complex(t).conj()).sum().real),
-    "simple": (simple.FUNCTION, lambda s, r, t: (s[:3] * r[:3] * t[3:] + t[:3] * r[3:] * s[3:]).sum() / 2),
-    "poincare": (poincare.FUNCTION, lambda s, r, t: -ball_distance(s, t)),
+    "transe-l1": (TransE(width=6, norm=1), lambda s, r, t: -(s + r - t).abs().sum()),
+    "transe-l2": (TransE(width=6), lambda s, r, t: -(s + r - t).norm()),
+    "rotate": (RotatE(width=6), lambda s, r, t: -(as_complex(s) * (1j * r).exp() - as_complex(t)).norm()),
+    "rescal": (RESCAL(width=6), lambda s, r, t: s @ r @ t),
+    "distmult": (DistMult(width=6), lambda s, r, t: (s * r * t).sum()),
+    "complex": (ComplEx(width=6), lambda s, r, t: (as_complex(s) * as_complex(r) * as_complex(t).conj()).sum().real),
+    "simple": (SimplE(width=6), lambda s, r, t: (s[:3] * r[:3] * t[3:] + t[:3] * r[3:] * s[3:]).sum() / 2),
+    "poincare": (Poincare(width=6), lambda s, r, t: -ball_distance(s, t)),
 }
 SIMILARITIES = {
     "dot": lambda a, b: (a * b).sum(-1),
@@ -51,14 +54,15 @@ def uniform(seed, *shape):
 
 @pytest.mark.parametrize("name", FORMULAS)
 def test_score_equals_the_formula_from_both_ends(name):
-    function, formula = FORMULAS[name]
+    model, formula = FORMULAS[name]
     sources, targets = uniform(0, 4, 6), uniform(1, 5, 6)
-    relation = 5 * uniform(2, *function.initial_relation(6).shape)
+    relation = 5 * uniform(2, *model.initial_relation(np.random.default_rng(0)).shape)
     expected = torch.tensor([[formula(s, relation, t) for t in targets] for s in sources])
-    forward = VectorScorer(function.forward(sources, relation), targets, function.similarity)
-    backward = VectorScorer(sources, function.backward(targets, relation), function.similarity)
-    for scorer in (forward, backward):
-        torch.testing.assert_close(scorer.block(torch.arange(4), torch.arange(5)), expected, atol=1e-5, rtol=1e-4)
+    sides = [(model.source_side(sources, relation), model.target_side(targets, relation))]
+    if (inverted := model.inverse(targets, relation)) is not None:
+        sides.append((sources, inverted))
+    for left, right in sides:
+        torch.testing.assert_close(all_pairs(model.similarity, left, right), expected, atol=1e-5, rtol=1e-4)
 
 
 @pytest.mark.parametrize("similarity", SIMILARITIES)
@@ -101,7 +105,7 @@ def test_a_sample_stands_for_every_node_once():
 @pytest.mark.parametrize("hyperparameters", [{"norm": 1}, {"batch_size": 100}])
 def test_other_settings_recover_the_planted_structure(hyperparameters):
     task, test = make_task()
-    assert rank_share(transe.fit(task, seed=0, width=32, epochs=6, **hyperparameters), task, test) < 0.1
+    assert rank_share(TransE(width=32, epochs=6, **hyperparameters).fit(task), task, test) < 0.1
 
 
 def test_sampled_candidates_and_parts_recover_a_larger_structure():
@@ -110,53 +114,50 @@ def test_sampled_candidates_and_parts_recover_a_larger_structure():
     edges = np.unique([sources, rng.integers(50, size=len(sources)) * 40 + sources % 40], axis=1)
     train, test = torch.from_numpy(rng.permutation(edges, axis=1)).tensor_split([10_000], dim=1)
     task = Task(graph_of({DRUG: 2000, DISEASE: 2000}, {TREATS: train}), {TREATS: train}, {})
-    assert rank_share(complex_.fit(task, seed=0, width=32, epochs=20), task, {TREATS: test}) < 0.1
+    assert rank_share(ComplEx(width=32, epochs=20).fit(task), task, {TREATS: test}) < 0.1
 
 
 def test_transe_scores_the_free_setting_by_plain_distance():
     task, _ = make_task(free=True)
-    model = transe.fit(task, seed=0, width=8, epochs=2)
-    distances = torch.cdist(model.embeddings[DRUG], model.embeddings[DISEASE])
+    model = TransE(width=8, epochs=2).fit(task)
+    distances = torch.cdist(*map(model.embeddings(task.graph).get, (DRUG, DISEASE)))
     torch.testing.assert_close(all_scores(model, task), -distances, atol=1e-4, rtol=1e-4)
 
 
 def test_poincare_stays_in_the_ball_and_puts_a_tree_s_root_nearer_the_centre_than_its_leaves():
     children, is_a = np.arange(1, 121), (DISEASE, "is a", DISEASE)
     graph = graph_of({DISEASE: 121}, {is_a: np.stack([children, (children - 1) // 3])})
-    norms = poincare.fit(Task(graph, {}, {}), seed=0, width=8).embeddings[DISEASE].norm(dim=1)
+    norms = Poincare(width=8).fit(Task(graph, {}, {})).embeddings(graph)[DISEASE].norm(dim=1)
     assert norms.max() < 1
     assert norms[0] < norms[40:].min()
 
 
 def test_training_keeps_the_best_epoch_and_refits_for_as_long(monkeypatch):
     task, _ = make_task()
-    trained, qualities = [], iter([0.1, 0.3, 0.2, 0.3, 0.1, 0.1, 0.9])
-    monkeypatch.setattr(stopping, "validation_mrr", lambda *_: next(qualities))
-    model = stopping.run_epochs(
-        task,
-        BaseSettings(epochs=100),
-        lambda: trained.append(1),
-        lambda: Model({TREATS: len(trained)}),
-        train=lambda whole, settings: settings.epochs,
-    )
-    assert len(trained) == 12
-    assert model.scorers[TREATS] == model.details["epochs"] == model.refit(task) == 4
+    qualities = iter([0.1, 0.3, 0.2, 0.3, 0.1, 0.1, 0.9])
+    monkeypatch.setattr(stopping, "_mrr", lambda *_: next(qualities))
+    model, unvalidated = DistMult(width=8, epochs=100).fit(task), replace(task, validation={})
+    assert list(qualities) == [0.9]
+    assert model.details == {"epochs": 4}
+    after_four = all_scores(DistMult(width=8, epochs=4).fit(unvalidated), task)
+    assert torch.equal(all_scores(model, task), after_four)
+    assert torch.equal(all_scores(model.refit(unvalidated), task), after_four)
 
 
 def test_without_validation_edges_all_epochs_run():
     task, _ = make_task()
-    assert distmult.fit(replace(task, validation={}), seed=0, width=8, epochs=3).details == {"epochs": 3}
+    assert DistMult(width=8, epochs=3).fit(replace(task, validation={})).details == {"epochs": 3}
 
 
 def test_divergence_is_an_error():
     with pytest.raises(TrainingError, match="diverged"):
-        complex_.fit(make_task()[0], seed=0, width=8, learning_rate=1e20)
+        ComplEx(width=8, learning_rate=1e20).fit(make_task()[0])
 
 
 @pytest.mark.parametrize(
     ("method", "name", "value"),
-    [(complex_, "width", 7), (transe, "norm", 3), (rescal, "negatives", 0), (simple, "regularisation", -1)],
+    [(ComplEx, "width", 7), (TransE, "norm", 3), (RESCAL, "negatives", 0), (SimplE, "regularisation", -1)],
 )
 def test_a_bad_hyperparameter_is_named(method, name, value):
     with pytest.raises(InputError, match=name):
-        method.fit(make_task()[0], seed=0, **{name: value})
+        method(**{name: value})

@@ -69,30 +69,35 @@ def test_a_step_climbs_the_skip_gram_objective():
 
 def test_score_equals_the_formula():
     task, _ = make_task()
-    training = skipgram._Training(task, walker(task.graph, labelled=False), skipgram.Settings(width=8))
+    training = skipgram._Trainer(task.graph, walker(task.graph, labelled=False), skipgram.SkipGramConfig(width=8))
     training.epoch()
     w, c, noise = training.centres.numpy(), training.contexts.numpy(), training.noise
     s, t = 5, task.graph[DRUG].num_nodes + 7
     expected = (w[s] @ c[t] + w[t] @ c[s]) / 2 + np.log(noise[[s, t]] * len(noise)).sum()
-    score = training.snapshot().scorers[TREATS].block(torch.tensor([5]), torch.tensor([7]))
+    score = (
+        node2vec.Node2Vec()
+        .load_state_dict(training.snapshot())
+        .scorer(task.graph, TREATS)
+        .block(torch.tensor([5]), torch.tensor([7]))
+    )
     assert score.item() == pytest.approx(expected, abs=1e-5)
 
 
 def test_regularisation_shrinks_every_vector_after_an_epoch():
     task, _ = make_task()
-    plain, shrunk = (walking.fit(task, seed=0, width=8, epochs=1, regularisation=share) for share in (0.0, 0.25))
-    torch.testing.assert_close(shrunk.embeddings[DRUG], 0.75 * plain.embeddings[DRUG])
+    plain, shrunk = (walking.WalkingRDF(width=8, epochs=1, regularisation=share).fit(task) for share in (0.0, 0.25))
+    torch.testing.assert_close(shrunk.embeddings(task.graph)[DRUG], 0.75 * plain.embeddings(task.graph)[DRUG])
 
 
 def test_skip_gram_gives_the_same_vectors_on_one_thread_and_on_four():
     script = """
 import numba, torch
-from hetlink.embed.walks.labelled import fit
+from hetlink.embed.walks.labelled import WalkingRDF
 from tests.embed.graphs import DRUG, make_task
-vectors = []
+vectors, (task, _) = [], make_task()
 for threads in (1, 4):
     numba.set_num_threads(threads)
-    vectors.append(fit(make_task()[0], seed=0, width=16, epochs=3).embeddings[DRUG])
+    vectors.append(WalkingRDF(width=16, epochs=3).fit(task).embeddings(task.graph)[DRUG])
 assert torch.equal(*vectors)
 """
     subprocess.run(
@@ -104,10 +109,10 @@ assert torch.equal(*vectors)
 
 def test_divergence_is_an_error():
     with pytest.raises(TrainingError, match="diverged"):
-        walking.fit(make_task()[0], seed=0, width=8, learning_rate=1e6)
+        walking.WalkingRDF(width=8, learning_rate=1e6).fit(make_task()[0])
 
 
 @pytest.mark.parametrize("name", ["p", "q", "window", "walk_length", "negatives"])
 def test_a_bad_hyperparameter_is_named(name):
     with pytest.raises(InputError, match=f"^{name} must"):
-        node2vec.fit(make_task()[0], seed=0, **{name: 0})
+        node2vec.Node2Vec(**{name: 0}).fit(make_task()[0])

@@ -75,11 +75,11 @@ def test_opening_a_file_runs_no_code_from_it(tmp_path):
 
 def test_a_truncated_newer_or_other_file_is_named(planted, tmp_path):
     path = hetlink.split(planted, "planted", "treats").save(tmp_path / "export")
-    with pytest.raises(InputError, match="not a model"):
+    with pytest.raises(InputError, match="not a hetlink model: it is a hetlink export"):
         hetlink.open_model(path)
     path.write_bytes(path.read_bytes()[:-10])
     with pytest.raises(InputError, match="damaged"):
         hetlink.open_export(path)
-    save_file({"0": torch.zeros(1)}, path, {"hetlink_format": "2"})
+    save_file({"0": torch.zeros(1)}, path, {"hetlink_format": "3"})
     with pytest.raises(InputError, match="newer hetlink"):
         hetlink.open_export(path)

@@ -110,7 +110,7 @@ def test_changing_the_test_edges_leaves_the_scores_unchanged(planted, method):
         negatives={relation: replace(negatives, train=negatives.train.flip(1)[:, 5:], test=edges.test)},
     )
     options = {} if method == "ensemble" else {"epochs": 5}
-    one, other = (hetlink.train(s, method, **options).model.scorers[relation] for s in (split, changed))
+    one, other = (hetlink.train(s, method, **options).fitted.scorer(relation) for s in (split, changed))
     everything = torch.arange(DRUGS), torch.arange(DISEASES)
     assert torch.equal(one.block(*everything), other.block(*everything))
 

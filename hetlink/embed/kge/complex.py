@@ -1,10 +1,23 @@
 """ComplEx (Trouillon et al., 2016): Re Σ s · r · conj(t). Real and imaginary parts alternate in a vector."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from hetlink.embed.kge.trainer import ScoreFunction, Settings
-from hetlink.embed.presets import Preset
+from hetlink.embed.kge.base import KGE, EvenWidthConfig
+
+
+class ComplEx(KGE[EvenWidthConfig]):
+    defaults = EvenWidthConfig()
+
+    def initial_relation(self, rng: np.random.Generator) -> Tensor:
+        return torch.tensor([0.5, 0.0]).repeat(self.config.width // 2)
+
+    def source_side(self, sources: Tensor, relation: Tensor) -> Tensor:
+        return multiply(sources, as_complex(relation))
+
+    def inverse(self, targets: Tensor, relation: Tensor) -> Tensor:
+        return multiply(targets, as_complex(relation).conj())
 
 
 def multiply(vectors: Tensor, factors: Tensor) -> Tensor:
@@ -13,13 +26,3 @@ def multiply(vectors: Tensor, factors: Tensor) -> Tensor:
 
 def as_complex(vectors: Tensor) -> Tensor:
     return torch.view_as_complex(vectors.unflatten(-1, (-1, 2)))
-
-
-FUNCTION = ScoreFunction(
-    forward=lambda sources, relation: multiply(sources, as_complex(relation)),
-    backward=lambda targets, relation: multiply(targets, as_complex(relation).conj()),
-    initial_relation=lambda width: torch.tensor([0.5, 0.0]).repeat(width // 2),
-    paired=True,
-)
-
-fit = Preset(FUNCTION.train, Settings())

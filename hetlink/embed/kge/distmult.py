@@ -1,12 +1,20 @@
 """DistMult (Yang et al., 2015): Σ s · r · t."""
 
+import numpy as np
 import torch
+from torch import Tensor
 
-from hetlink.embed.kge.trainer import ScoreFunction, Settings
-from hetlink.embed.presets import Preset
+from hetlink.embed.kge.base import KGE, KGEConfig
 
-FUNCTION = ScoreFunction(
-    forward=torch.mul, backward=torch.mul, initial_relation=lambda width: torch.full((width,), 0.5)
-)
 
-fit = Preset(FUNCTION.train, Settings(regularisation=0.03))
+class DistMult(KGE[KGEConfig]):
+    defaults = KGEConfig(regularisation=0.03)
+
+    def initial_relation(self, rng: np.random.Generator) -> Tensor:
+        return torch.full((self.config.width,), 0.5)
+
+    def source_side(self, sources: Tensor, relation: Tensor) -> Tensor:
+        return sources * relation
+
+    def inverse(self, targets: Tensor, relation: Tensor) -> Tensor:
+        return targets * relation

@@ -1,26 +1,21 @@
 """RotatE (Sun et al., 2019): -‖s · exp(iθ) - t‖, with the L2 norm of the complex vector."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from hetlink.embed.kge.base import DistanceKGE, EvenWidthConfig
 from hetlink.embed.kge.complex import multiply
-from hetlink.embed.kge.trainer import ScoreFunction, Settings
-from hetlink.embed.presets import Preset
-from hetlink.embed.similarity import squares
 
 
-def _rotate(vectors: Tensor, angles: Tensor) -> Tensor:
-    return multiply(vectors, torch.polar(torch.ones_like(angles), angles))
+class RotatE(DistanceKGE[EvenWidthConfig]):
+    defaults = EvenWidthConfig(learning_rate=0.2, regularisation=0.005)
 
+    def initial_relation(self, rng: np.random.Generator) -> Tensor:
+        return torch.zeros(self.config.width // 2)
 
-FUNCTION = ScoreFunction(
-    forward=_rotate,
-    backward=lambda targets, angles: _rotate(targets, -angles),
-    initial_relation=lambda width: torch.zeros(width // 2),
-    similarity="l2",
-    penalty=squares,
-    penalise_relations=False,
-    paired=True,
-)
+    def source_side(self, sources: Tensor, angles: Tensor) -> Tensor:
+        return multiply(sources, torch.polar(torch.ones_like(angles), angles))
 
-fit = Preset(FUNCTION.train, Settings(learning_rate=0.2, regularisation=0.005))
+    def inverse(self, targets: Tensor, relation: Tensor) -> Tensor:
+        return self.source_side(targets, -relation)

@@ -3,22 +3,25 @@
 A node's vector is its head half, then its tail half; a relation's is r, then its inverse.
 """
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from hetlink.embed.kge.trainer import ScoreFunction, Settings
-from hetlink.embed.presets import Preset
+from hetlink.embed.kge.base import KGE, EvenWidthConfig
+
+
+class SimplE(KGE[EvenWidthConfig]):
+    defaults = EvenWidthConfig(regularisation=0.02)
+
+    def initial_relation(self, rng: np.random.Generator) -> Tensor:
+        return torch.ones(self.config.width)
+
+    def source_side(self, sources: Tensor, relation: Tensor) -> Tensor:
+        return _swap_halves(sources * (relation / 2))
+
+    def inverse(self, targets: Tensor, relation: Tensor) -> Tensor:
+        return _swap_halves(targets) * (relation / 2)
 
 
 def _swap_halves(vectors: Tensor) -> Tensor:
     return vectors.roll(vectors.shape[1] // 2, dims=1)
-
-
-FUNCTION = ScoreFunction(
-    forward=lambda sources, relation: _swap_halves(sources * (relation / 2)),
-    backward=lambda targets, relation: _swap_halves(targets) * (relation / 2),
-    initial_relation=torch.ones,
-    paired=True,
-)
-
-fit = Preset(FUNCTION.train, Settings(regularisation=0.02))

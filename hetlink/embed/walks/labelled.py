@@ -1,20 +1,18 @@
 """Walking RDF and OWL (Alshahrani et al., 2017): skip-gram on edge-labelled walks."""
 
-from functools import partial
-
 import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor
 
-from hetlink.embed.presets import Preset
 from hetlink.embed.task import Edges, Task
 from hetlink.embed.walks.random_walks import Walker
-from hetlink.embed.walks.skipgram import Settings, train
+from hetlink.embed.walks.skipgram import SkipGram, SkipGramConfig
+from hetlink.graph.edges import adjacency_matrix
 
 
-def walker_of(task: Task) -> Walker:
-    return Walker.over(task.graph, inferred_edges(task), labelled=True)
+class WalkingRDF(SkipGram[SkipGramConfig]):
+    def walker(self, task: Task) -> Walker:
+        return Walker.over(task.graph, inferred_edges(task), labelled=True)
 
 
 def inferred_edges(task: Task) -> Edges:
@@ -29,13 +27,10 @@ def inferred_edges(task: Task) -> Edges:
 
 def _closure(edges: Tensor, node_count: int) -> Tensor:
     """An edge from each class to each of its ancestors but itself."""
-    parents = sparse.csr_array((np.ones(edges.shape[1], dtype=bool), tuple(edges.numpy())), shape=(node_count,) * 2)
+    parents = adjacency_matrix(edges, (node_count, node_count))
     ancestors = newest = parents
     while newest.nnz:
         newest = (newest @ parents) > ancestors
         ancestors = ancestors + newest
     closed = torch.from_numpy(np.array(ancestors.nonzero(), dtype=np.int64))
     return closed[:, closed[0] != closed[1]]
-
-
-fit = Preset(partial(train, walker_of=walker_of), Settings())

@@ -74,7 +74,7 @@ def embedding_settings(methods: str | Sequence[str], hyperparameters: Mapping[st
     if not names:
         raise InputError("Give at least one value for methods.")
     for method in names:
-        check_embeds(method, find_method(method).embeds)
+        check_embeds(method, find_method(method).abilities.embeddings)
     sweep = {name: [value] for name, value in hyperparameters.items()}
     check_sweep(names, sweep)
     return {method: swept(method, sweep)[0] for method in names}
@@ -119,7 +119,7 @@ def _categorised(graph: HeteroData, kind: str) -> tuple[pd.DataFrame, dict[str, 
 def _measure(split: Split, kind: str, nodes: pd.DataFrame, method: str, hyperparameters: dict[str, Any]) -> Record:
     start = time.perf_counter()
     try:
-        vectors = fit(split, method, hyperparameters).embeddings[kind].numpy()[nodes.index]
+        vectors = fit(split, method, hyperparameters).embeddings(split.task().graph)[kind].numpy()[nodes.index]
         scores, placed = cluster_vectors(vectors, nodes["category_identifier"].factorize()[0], split.seed)
     except Exception as error:
         return failure(error)

@@ -110,7 +110,7 @@ def choices(values: Any) -> list[Any]:
 
 
 def check_sweep(methods: Sequence[str], sweep: Mapping[str, Sequence[Any]]) -> None:
-    known = {method: registry.find_method(method).defaults() for method in methods}
+    known = {method: registry.default_hyperparameters(method) for method in methods}
     for name, values in sweep.items():
         having = [method for method in methods if name in known[method]]
         if not having:
@@ -124,7 +124,7 @@ def swept(method: str, sweep: Mapping[str, Sequence[Any]]) -> list[dict[str, Any
     """Each combination of the swept values that the method takes, with its defaults for the rest."""
     axes = {
         name: [float(value) if isinstance(default, float) else value for value in sweep.get(name, [default])]
-        for name, default in registry.find_method(method).defaults().items()
+        for name, default in registry.default_hyperparameters(method).items()
     }
     return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
@@ -136,7 +136,7 @@ def refusal(cell: Cell, origin: Origin) -> str:
     except InputError as error:
         return str(error)
     hides_all = set(find_relations(origin.relations, cell.draw.held_out)) == set(origin.relations)
-    if cell.draw.setting == "free" and hides_all and registry.find_method(cell.method).embeds:
+    if cell.draw.setting == "free" and hides_all and registry.find_method(cell.method).abilities.embeddings:
         return f"The free setting would hide every relation, which leaves {cell.method} no graph to embed."
     return ""
 

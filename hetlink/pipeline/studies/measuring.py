@@ -34,7 +34,7 @@ def measure_cells(split: Split, cells: Sequence[Cell]) -> Iterator[Finished]:
     for mode, of_mode in groupby(cells, lambda cell: cell.mode):
         group, start = list(of_mode), time.perf_counter() - fit_seconds
         try:
-            trained = Trained.of(split, method, model, mode, hyperparameters)
+            trained = Trained.of(split, method, model, mode)
             record = {"status": "ok", "details": model.details, "train_seconds": time.perf_counter() - start}
             figures = _figures(trained, group)
         except Exception as error:
@@ -58,7 +58,7 @@ def _figures(trained: Trained, cells: list[Cell]) -> list[dict[str, Metrics]]:
     split, heads = trained.split, cells[0].heads
     task, validation, outcomes = split.task(), {}, {}
     for r in split.edges:  # one at a time, since a model may hold only the scorer last asked for
-        scorer = oriented(trained.model.scorers[r], split.graph[r].symmetric)
+        scorer = oriented(trained.fitted.scorer(r), split.graph[r].symmetric)
         validation[r] = validation_mrr(replace(task, validation={r: task.validation[r]}), {r: scorer})
         outcomes[r] = trained.outcomes(r, [cell.candidates for cell in cells], heads=heads)
 

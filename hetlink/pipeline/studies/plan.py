@@ -94,7 +94,7 @@ def _calls(name: str, table: dict[str, Any], folder: Path) -> list[dict[str, Any
         shared = arguments["hyperparameters"] or {}
         check_sweep(choices(arguments["method"]), {key: [value] for key, value in shared.items()})
         for call in calls:
-            defaults = registry.find_method(call["method"]).defaults()
+            defaults = registry.default_hyperparameters(call["method"])
             call["hyperparameters"] = {key: value for key, value in shared.items() if key in defaults}
     for call in calls:
         _check_values(name, call)

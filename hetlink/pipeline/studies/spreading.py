@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from hetlink.embed import registry
+from hetlink.embed.method import Method
 from hetlink.errors import HetlinkError, InputError
 from hetlink.graph.folds import Split
 from hetlink.pipeline.studies.grid import Cell
@@ -72,6 +73,6 @@ def measure_jobs(jobs: Iterable[tuple[Split, list[Cell]]]) -> Iterator[Finished]
     yield from collect(until=0)
 
 
-def _measure(split: Split, cells: list[Cell], method: registry.Method) -> list[Finished]:
+def _measure(split: Split, cells: list[Cell], method: type[Method[Any]]) -> list[Finished]:
     registry.METHODS[cells[0].method] = method  # a user's own method is registered in the client alone
     return list(measure_cells(split, cells))

@@ -1,0 +1,150 @@
+"""Trains a knowledge graph embedding on all relations of a graph, asking each from both ends."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding
+
+from hetlink.embed.averaging import TensorAverage
+from hetlink.embed.parameters import random_vectors
+from hetlink.embed.softmax import CandidateSampler, EdgeGroups, softmax_loss
+from hetlink.embed.state_dicts import StateDict, flatten
+from hetlink.embed.stopping import check_finite
+from hetlink.embed.task import Task
+from hetlink.graph.edges import mirrored
+from hetlink.schema import EdgeType
+
+if TYPE_CHECKING:
+    from hetlink.embed.kge.base import KGE
+
+STEPS_PER_EPOCH = 4  # by default. A step updates all nodes, so a fixed number keeps the cost linear
+SMALLEST_BATCH = 4096  # a relation with no more edges than this is seen whole in every step
+FEWEST_CANDIDATES = 128
+PREDICTED_WEIGHT = 4  # how many times more a relation to predict weighs
+
+
+@dataclass(frozen=True)
+class _Direction:
+    """A relation, asked from one of its ends: nodes of `query_kind` rank the candidates of `answer_kind`."""
+
+    relation: EdgeType
+    from_source: bool
+    query_kind: str
+    answer_kind: str
+    batches: Iterator[EdgeGroups]
+    sampler: CandidateSampler
+    edge_weight: float
+
+
+class Trainer:
+    def __init__(self, model: "KGE[Any]", task: Task) -> None:
+        self.model, self.task, self.config = model, task, model.config
+        self.rng = np.random.default_rng(self.config.seed)
+        graph, width = task.graph, self.config.width
+        self.nodes = {
+            kind: self._trainable(random_vectors(graph[kind].num_nodes, width, model.initial_norm, self.rng))
+            for kind in graph.node_types
+        }
+        with_edges = [relation for relation in graph.edge_types if graph[relation].num_edges]
+        self.relations = {relation: self._trainable(model.initial_relation(self.rng)) for relation in with_edges}
+        self.shared = [self._trainable(weights) for weights in model.initial_shared(self.rng)]
+        unseen = [r for r in task.train if r not in self.relations] if model.abilities.free_setting else []
+        self.untrained = {relation: model.initial_relation(self.rng) for relation in unseen}
+
+        self.steps = math.ceil(graph.num_edges / self.config.batch_size) if self.config.batch_size else STEPS_PER_EPOCH
+        self.directions = [direction for relation in self.relations for direction in self._directions(relation)]
+        relation_rate = self.config.learning_rate * model.relation_rate
+        self.optimiser = model.optimiser(
+            [
+                {"params": [*self.nodes.values()]},
+                {"params": [*self.relations.values(), *self.shared], "lr": relation_rate},
+            ]
+        )
+        predicted = {relation: weights for relation, weights in self.relations.items() if relation in task.train}
+        groups: dict[str, dict[Any, Tensor]] = {
+            "nodes": self.nodes,
+            "relations": predicted,
+            "shared": dict(enumerate(self.shared)),
+        }
+        self.average = TensorAverage(
+            {(group, key): tensors[key] for group, tensors in groups.items() for key in tensors}
+        )
+
+    def _trainable(self, values: Tensor) -> Tensor:
+        """Its gradient is dense from the start, so that sparse ones are added in place."""
+        values = values.to(self.config.device).requires_grad_()
+        values.grad = torch.zeros_like(values)
+        return values
+
+    def _directions(self, relation: EdgeType) -> Iterator[_Direction]:
+        store = self.task.graph[relation]
+        edges = mirrored(store.edge_index.to(self.config.device), store.symmetric)
+        count = edges.shape[1]
+        weight = count ** (1 - self.config.balance) * (PREDICTED_WEIGHT if relation in self.task.train else 1)
+        source, _, target = relation
+        for from_source in (True, False):
+            query_kind, answer_kind, pairs = (source, target, edges) if from_source else (target, source, edges.flip(0))
+            batches = _split_by_source(pairs, min(self.steps, math.ceil(count / SMALLEST_BATCH)), self.rng)
+            mean_degree = count / sum(len(batch.sources) for batch in batches)
+            size = max(FEWEST_CANDIDATES, round(self.config.negatives * mean_degree))
+            sampler = CandidateSampler(pairs[1], len(self.nodes[answer_kind]), size)
+            edge_weight = weight * len(batches) / count
+            yield _Direction(relation, from_source, query_kind, answer_kind, cycle(batches), sampler, edge_weight)
+
+    def epoch(self) -> None:
+        for _ in range(self.steps):
+            self.optimiser.zero_grad(set_to_none=False)
+            for direction in self.directions:
+                check_finite(self._loss(direction)).backward()
+            self.optimiser.step()
+        self.average.update()
+
+    def _loss(self, direction: _Direction) -> Tensor:
+        model, batch = self.model, next(direction.batches)
+        relation = self.relations[direction.relation]
+        vectors = embedding(batch.sources, self.nodes[direction.query_kind], sparse=True)
+        query_side, answer_side = model.source_side, model.target_side
+        if not direction.from_source:
+            query_side, answer_side = answer_side, query_side
+        inverted = None if direction.from_source else model.inverse(vectors, relation)
+
+        def answers(nodes: Tensor) -> Tensor:
+            found = embedding(nodes, self.nodes[direction.answer_kind], sparse=True)
+            return answer_side(found, relation, *self.shared) if inverted is None else found
+
+        loss = softmax_loss(
+            batch,
+            query_side(vectors, relation, *self.shared) if inverted is None else inverted,
+            answers,
+            direction.sampler,
+            self.rng,
+            similarity=model.similarity,
+            same_kind=direction.query_kind == direction.answer_kind,
+        )
+        if self.config.regularisation:
+            # An edge's other end pays when the relation is asked from there.
+            node_penalty = 2 * batch.degrees @ model.node_penalty(vectors) / len(batch.rows)
+            loss = loss + self.config.regularisation * (node_penalty + model.relation_penalty(relation))
+        return loss * (direction.edge_weight * len(batch.rows))
+
+    def snapshot(self) -> StateDict:
+        """The averaged weights. Of the relations, only those to predict are needed again."""
+        weights: dict[str, dict[Any, Tensor]] = {"nodes": {}, "relations": dict(self.untrained), "shared": {}}
+        for (group, key), values in self.average.snapshot().items():
+            weights[group][key] = values
+        return flatten(weights)
+
+
+def _split_by_source(edges: Tensor, count: int, rng: np.random.Generator) -> list[EdgeGroups]:
+    """At most `count` random batches, each with all the edges of its sources."""
+    edges = edges[:, edges[0].argsort(stable=True)]
+    whole = EdgeGroups.of(edges)
+    count = min(count, len(whole.sources))
+    batch_of_edge = torch.from_numpy(rng.permutation(len(whole.sources)) % count).to(edges.device)[whole.rows]
+    return [EdgeGroups.of(edges[:, batch_of_edge == batch]) for batch in range(count)]

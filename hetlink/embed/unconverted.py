@@ -1,0 +1,20 @@
+"""Built-in methods that are still `fit` functions."""
+
+from typing import Any
+
+from hetlink.embed.functions import method_of_function
+from hetlink.embed.method import Abilities
+
+
+def __getattr__(name: str) -> Any:
+    if name == "Ensemble":
+        from hetlink.embed.ensemble import fit
+
+        return method_of_function(name, fit, Abilities(free_setting=True, cheap_refit=True, evidence=True))
+    from hetlink.embed.gnn import rgcn, sage
+
+    preset = {"RGCN": rgcn.fit, "Sage": sage.fit, "PretrainedSage": sage.fit_pretrained}.get(name)
+    if preset is None:
+        raise AttributeError(name)
+    abilities = Abilities(embeddings=True, free_setting=name != "RGCN", gpu=True)
+    return method_of_function(name, preset, abilities, vars(preset.defaults))

@@ -1,0 +1,72 @@
+"""A hetlink file: a safetensors file that holds nested dicts of tensors and plain values. Opening it runs no code.
+
+Its header has only the version and what it contains, because safetensors limits a header to 100 MB. The tensor
+`index` is JSON that gives, for the path of each value, the number of its tensor.
+"""
+
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pyarrow as pa
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+
+from hetlink.embed.state_dicts import bytes_tensor, flatten, unflatten
+from hetlink.errors import InputError
+from hetlink.folders import replacing
+from hetlink.formats import version1
+
+FORMAT = 2
+# What reading raises when bytes or keys are not as they were written.
+DAMAGE = (SafetensorError, pa.ArrowException, LookupError, TypeError, ValueError, AttributeError)
+
+Tree = dict[Any, Any]
+Content = TypeVar("Content")
+
+
+def write_file(path: str | Path, noun: str, tree: Mapping[str, Any]) -> Path:
+    """Write the file whole or not at all. `noun` says what it is, such as `model`."""
+    path, state = Path(path), flatten(tree)
+    distinct = {id(tensor): tensor for tensor in state.values()}  # one that stands in several places is stored once
+    numbers = {identity: str(number) for number, identity in enumerate(distinct)}
+    tensors = {
+        numbers[identity]: tensor.detach().to("cpu", memory_format=torch.contiguous_format, copy=True)
+        for identity, tensor in distinct.items()
+    }
+    tensors["index"] = bytes_tensor(json.dumps({name: numbers[id(tensor)] for name, tensor in state.items()}).encode())
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as partial:
+            save_file(tensors, partial, {"hetlink_format": str(FORMAT), "contains": noun})
+    except (SafetensorError, OSError) as error:
+        raise InputError(f"Cannot write {path}: {error}") from error
+    return path
+
+
+def read_file(path: str | Path, noun: str, build: Callable[[Tree], Content]) -> Content:
+    """What `build` makes of the file's tree, which is in today's format whatever the file's version."""
+    if not Path(path).is_file():
+        raise InputError(f"{path} does not exist, or is not a file.")
+    try:
+        contains, tree = _read_tree(path)
+        if contains != noun:
+            raise InputError(f"{path} is not a hetlink {noun}: it is a hetlink {contains}.")
+        return build(tree)
+    except DAMAGE as error:
+        raise InputError(f"{path} is not a hetlink {noun}, or it is damaged.") from error
+
+
+def _read_tree(path: str | Path) -> tuple[str, Tree]:
+    with safe_open(path, framework="pt") as file:
+        header = file.metadata()
+        version = int(header["hetlink_format"])
+        if version > FORMAT:
+            raise InputError(f"{path} was written by a newer hetlink. Upgrade hetlink to open it.")
+        tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (it is no dict)
+    if version == 1:
+        return version1.migrate(header["content"], tensors)
+    index = json.loads(tensors["index"].numpy().tobytes())
+    return header["contains"], unflatten({name: tensors[number] for name, number in index.items()})

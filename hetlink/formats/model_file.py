@@ -1,0 +1,118 @@
+"""A model in one file, with what scoring needs and no more. The keys here are the format, so they must never change."""
+
+import copy
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from torch_geometric.data import HeteroData
+
+from hetlink.embed import registry
+from hetlink.embed.fixed import FixedScorers
+from hetlink.embed.method import Method, MethodOnGraph
+from hetlink.errors import InputError, UnsavableError
+from hetlink.evaluate.calibration import Calibration
+from hetlink.formats.container import Tree, read_file, write_file
+from hetlink.formats.split_file import split_from_tree, split_tree
+from hetlink.graph.folds import Split
+from hetlink.schema import EdgeType
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """All that a model file holds."""
+
+    split: Split  # its nodes and folds, without other edges
+    method: str
+    settings: dict[str, Any]
+    fitted: MethodOnGraph
+    calibrations: dict[EdgeType, Calibration]  # for each relation that it predicts
+    prior_calibrations: dict[EdgeType, Calibration] = field(default_factory=dict)  # of the degree baseline
+    candidates: str = "all"
+    metrics: dict[str, Any] = field(default_factory=dict)
+    baseline: dict[str, Any] = field(default_factory=dict)
+
+
+def write_model(model: SavedModel, path: str | Path) -> Path:
+    record = {"settings": model.settings, "metrics": model.metrics, "baseline": model.baseline}
+    tree = {
+        "split": split_tree(replace(model.split, graph=_what_scoring_reads(model.fitted))),
+        "method": model.method,
+        "fitted": _method_tree(model.fitted.method),
+        "calibrations": _calibrations_tree(model.calibrations),
+        "prior calibrations": _calibrations_tree(model.prior_calibrations),
+        "candidates": model.candidates,
+        "record": json.dumps(record, default=str),
+    }
+    return write_file(path, "model", tree)
+
+
+def read_model(path: str | Path) -> SavedModel:
+    return read_file(path, "model", _model)
+
+
+def _model(tree: Mapping[str, Any]) -> SavedModel:
+    split, record = split_from_tree(tree["split"]), json.loads(tree["record"])
+    return SavedModel(
+        split=split.without_other_edges(),
+        method=tree["method"],
+        settings=record["settings"],
+        fitted=MethodOnGraph(_method(tree["method"], tree["fitted"]), split.graph),
+        calibrations=_calibrations(tree["calibrations"]),
+        prior_calibrations=_calibrations(tree["prior calibrations"]),
+        candidates=tree["candidates"],
+        metrics=record["metrics"],
+        baseline=record["baseline"],
+    )
+
+
+def _what_scoring_reads(fitted: MethodOnGraph) -> HeteroData:
+    """The graph without the edges and attributes that the method does not read."""
+    graph, read = copy.copy(fitted.graph), set(fitted.method.relations_read(fitted.graph))
+    for relation, edges in graph.edge_items():
+        if relation not in read:
+            edges.edge_index = edges.edge_index[:, :0]
+            edges.pop("attributes", None)
+    if not fitted.method.abilities.attributes:
+        for nodes in graph.node_stores:
+            nodes.pop("attributes", None)
+    return graph
+
+
+def _method_tree(method: Method[Any]) -> Tree:
+    if isinstance(method, FixedScorers):
+        return {"form": "scorers", "state": method.state_dict()}
+    settings = {"seed": method.config.seed, **method.config.hyperparameters()}
+    try:
+        json.dumps(settings)
+    except TypeError as error:
+        raise UnsavableError(f"Only hyperparameters that JSON holds can be saved: {error}.") from error
+    return {"form": "weights", "settings": settings, "state": method.state_dict()}
+
+
+def _method(name: str, tree: Mapping[str, Any]) -> Method[Any]:
+    """The file gives only a name, so no class is built but one that is built in or that the user registered."""
+    if tree["form"] == "scorers":
+        return FixedScorers(device="cpu").load_state_dict(tree["state"])
+    if name not in registry.METHODS:
+        raise InputError(f"This model needs the method {name!r}. Call hetlink.register_method for it before opening.")
+    try:
+        return registry.find_method(name)(device="cpu", **tree["settings"]).load_state_dict(tree["state"])
+    except (RuntimeError, KeyError) as error:
+        raise InputError(f"The saved weights do not fit the method {name!r} as it is now defined: {error}") from error
+
+
+def _calibrations_tree(calibrations: Mapping[EdgeType, Calibration]) -> Tree:
+    return {
+        relation: {"knots": c.knots, "slopes": c.slopes, "intercept": c.intercept, "threshold": c.threshold}
+        for relation, c in calibrations.items()
+    }
+
+
+def _calibrations(tree: Mapping[EdgeType, Any]) -> dict[EdgeType, Calibration]:
+    return {
+        relation: Calibration(saved["knots"], saved["slopes"], saved["intercept"], saved["threshold"])
+        for relation, saved in tree.items()
+    }

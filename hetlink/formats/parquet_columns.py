@@ -1,0 +1,37 @@
+"""Columns of plain values as a Parquet table, held in a tensor of bytes."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from torch import Tensor
+
+from hetlink.embed.state_dicts import bytes_tensor
+
+# Marks a column of JSON text. Neo4j lets one property be a number on one node and text on the next; Parquet does not.
+JSON_COLUMN = {b"encoding": b"json"}
+
+
+def pack_table(columns: Mapping[str, Sequence[Any]]) -> Tensor:
+    fields, arrays = [], []
+    for name, values in columns.items():
+        try:
+            array, metadata = pa.array(values), None
+        except (pa.ArrowException, OverflowError):
+            array, metadata = pa.array([json.dumps(value, default=str) for value in values]), JSON_COLUMN
+        fields.append(pa.field(name, array.type, metadata=metadata))
+        arrays.append(array)
+    file = pa.BufferOutputStream()
+    pq.write_table(pa.table(arrays, schema=pa.schema(fields)), file, compression="zstd")
+    return bytes_tensor(file.getvalue())
+
+
+def unpack_table(packed: Tensor) -> dict[str, list[Any]]:
+    table = pq.ParquetFile(pa.BufferReader(packed.numpy())).read()
+    columns = table.to_pydict()
+    for field in table.schema:
+        if field.metadata == JSON_COLUMN:
+            columns[field.name] = [json.loads(text) for text in columns[field.name]]
+    return columns

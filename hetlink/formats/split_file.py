@@ -1,0 +1,84 @@
+"""An export: a split and its graph in one file. The keys here are the format, so they must never change."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from hetlink.formats.container import Tree, read_file, write_file
+from hetlink.formats.hetero_data import graph_from_tree, graph_tree
+from hetlink.graph.folds import Folds, Origin, Split
+from hetlink.schema import EdgeType, Relation
+
+
+def save_export(split: Split, path: str | Path) -> Path:
+    return write_file(path, "export", split_tree(split))
+
+
+def open_export(path: str | Path) -> Split:
+    """Open a file that `hetlink export` or `Split.save` wrote. It trains without a database.
+
+    Args:
+        path: The file, of any version of hetlink up to this one.
+
+    Example:
+        >>> hetlink.train(hetlink.open_export("treats.export"), "complex").evaluate()
+    """
+    return read_file(path, "export", split_from_tree)
+
+
+def split_tree(split: Split) -> Tree:
+    return {
+        "graph name": split.origin.graph,
+        "fingerprint": split.origin.fingerprint,
+        "relations": {relation.edge_type: _relation_tree(relation) for relation in split.origin.relations},
+        "graph": graph_tree(split.graph.to_dict()),
+        "edges": _folds_tree(split.edges),
+        "negatives": _folds_tree(split.negatives),
+        "seed": int(split.seed),
+        "setting": split.setting,
+        "shares": {"validation": split.validation_share, "test": split.test_share},
+    }
+
+
+def split_from_tree(tree: Mapping[str, Any]) -> Split:
+    """A key that is added later needs a default here, for the files that lack it."""
+    relations = [_relation(edge_type, saved) for edge_type, saved in tree["relations"].items()]
+    return Split(
+        origin=Origin(tree["graph name"], relations, tree["fingerprint"]),
+        graph=graph_from_tree(tree["graph"]),
+        edges=_folds(tree["edges"]),
+        negatives=_folds(tree["negatives"]),
+        seed=tree["seed"],
+        setting=tree["setting"],
+        validation_share=tree["shares"]["validation"],
+        test_share=tree["shares"]["test"],
+    )
+
+
+def _relation_tree(relation: Relation) -> Tree:
+    return {
+        "verb": relation.verb,
+        "abbreviation": relation.abbreviation,
+        "symmetric": relation.symmetric,
+        "hierarchy": relation.hierarchy,
+        "denies": relation.denies,
+    }
+
+
+def _relation(edge_type: EdgeType, tree: Mapping[str, Any]) -> Relation:
+    return Relation(
+        *edge_type,
+        verb=tree["verb"],
+        abbreviation=tree["abbreviation"],
+        symmetric=tree["symmetric"],
+        hierarchy=tree["hierarchy"],
+        denies=tree.get("denies", ""),
+    )
+
+
+def _folds_tree(pairs: Mapping[EdgeType, Folds]) -> Tree:
+    return {r: {"train": folds.train, "validation": folds.validation, "test": folds.test} for r, folds in pairs.items()}
+
+
+def _folds(tree: Mapping[EdgeType, Any]) -> dict[EdgeType, Folds]:
+    return {r: Folds(folds["train"], folds["validation"], folds["test"]) for r, folds in tree.items()}
