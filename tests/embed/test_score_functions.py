@@ -5,15 +5,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy.signal import correlate2d
 
 from hetlink.embed import stopping
 from hetlink.embed.kge.complex import ComplEx
+from hetlink.embed.kge.conve import ConvE
 from hetlink.embed.kge.distmult import DistMult
+from hetlink.embed.kge.hole import HolE
 from hetlink.embed.kge.poincare import Poincare
 from hetlink.embed.kge.rescal import RESCAL
 from hetlink.embed.kge.rotate import RotatE
 from hetlink.embed.kge.simple import SimplE
 from hetlink.embed.kge.transe import TransE
+from hetlink.embed.kge.transh import TransH
+from hetlink.embed.kge.transr import TransR
 from hetlink.embed.similarity import all_pairs, listed_pairs
 from hetlink.embed.softmax import CandidateSampler, EdgeGroups, softmax_loss
 from hetlink.embed.task import Task
@@ -29,7 +34,21 @@ def ball_distance(s, t):
     return torch.acosh(1 + 2 * (s - t).square().sum(-1) / (1 - s.square().sum(-1)) / (1 - t.square().sum(-1)))
 
 
+def on_hyperplane(x, normal):
+    return x - (normal @ x) * normal / (normal @ normal)
+
+
+def circular_correlation(s, t):
+    return torch.stack([sum(s[i] * t[(i + k) % len(s)] for i in range(len(s))) for k in range(len(s))])
+
+
 FORMULAS = {
+    "transh": (
+        TransH(width=6),
+        lambda s, r, t: -(on_hyperplane(s, r[0]) + on_hyperplane(r[1], r[0]) - on_hyperplane(t, r[0])).norm(),
+    ),
+    "transr": (TransR(width=6), lambda s, r, t: -(s @ (m := torch.eye(6) + r[:6] / 6) + r[6] - t @ m).norm()),
+    "hole": (HolE(width=6), lambda s, r, t: r @ circular_correlation(s, t)),
     "transe-l1": (TransE(width=6, norm=1), lambda s, r, t: -(s + r - t).abs().sum()),
     "transe-l2": (TransE(width=6), lambda s, r, t: -(s + r - t).norm()),
     "rotate": (RotatE(width=6), lambda s, r, t: -(as_complex(s) * (1j * r).exp() - as_complex(t)).norm()),
@@ -63,6 +82,23 @@ def test_score_equals_the_formula_from_both_ends(name):
         sides.append((sources, inverted))
     for left, right in sides:
         torch.testing.assert_close(all_pairs(model.similarity, left, right), expected, atol=1e-5, rtol=1e-4)
+
+
+def test_conve_equals_the_formula():
+    model = ConvE(width=12, channels=2)
+    shared = [3 * uniform(seed, *w.shape) for seed, w in enumerate(model.initial_shared(np.random.default_rng(0)))]
+    filters, filter_bias, projection, projection_bias = (weights.numpy() for weights in shared)
+    sources, relation, targets = uniform(5, 4, 12), uniform(6, 12), uniform(7, 5, 12)
+    expected = []
+    for source in sources:
+        image = np.vstack([source.reshape(3, 4), relation.reshape(3, 4)])
+        maps = [
+            correlate2d(image, kernel[0], "valid") + bias for kernel, bias in zip(filters, filter_bias, strict=True)
+        ]
+        expected.append(targets.numpy() @ np.maximum(projection @ np.maximum(maps, 0).ravel() + projection_bias, 0))
+    sides = model.source_side(sources, relation, *shared), model.target_side(targets, relation, *shared)
+    assert np.abs(expected).max() > 0.1
+    np.testing.assert_allclose(all_pairs(model.similarity, *sides), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("similarity", SIMILARITIES)
@@ -156,7 +192,13 @@ def test_divergence_is_an_error():
 
 @pytest.mark.parametrize(
     ("method", "name", "value"),
-    [(ComplEx, "width", 7), (TransE, "norm", 3), (RESCAL, "negatives", 0), (SimplE, "regularisation", -1)],
+    [
+        (ComplEx, "width", 7),
+        (ConvE, "width", 13),
+        (TransE, "norm", 3),
+        (RESCAL, "negatives", 0),
+        (SimplE, "regularisation", -1),
+    ],
 )
 def test_a_bad_hyperparameter_is_named(method, name, value):
     with pytest.raises(InputError, match=name):
