@@ -17,10 +17,9 @@ JSON_COLUMN = {b"encoding": b"json"}
 def pack_table(columns: Mapping[str, Sequence[Any]]) -> Tensor:
     fields, arrays = [], []
     for name, values in columns.items():
-        try:
-            array, metadata = pa.array(values), None
-        except (pa.ArrowException, OverflowError):
-            array, metadata = pa.array([json.dumps(value, default=str) for value in values]), JSON_COLUMN
+        array, metadata = _typed_array(values), None
+        if array is None:
+            array, metadata = pa.array([json.dumps(value, default=str) for value in values], pa.string()), JSON_COLUMN
         fields.append(pa.field(name, array.type, metadata=metadata))
         arrays.append(array)
     file = pa.BufferOutputStream()
@@ -35,3 +34,13 @@ def unpack_table(packed: Tensor) -> dict[str, list[Any]]:
         if field.metadata == JSON_COLUMN:
             columns[field.name] = [json.loads(text) for text in columns[field.name]]
     return columns
+
+
+def _typed_array(values: Sequence[Any]) -> pa.Array | None:
+    """None unless the values are of one type. Arrow itself would turn 1 into 1.0 beside a float."""
+    if len(set(map(type, values)) - {type(None)}) > 1:
+        return None
+    try:
+        return pa.array(values)
+    except (pa.ArrowException, OverflowError):
+        return None

@@ -1,0 +1,68 @@
+"""What a file can hold."""
+
+import json
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from safetensors import safe_open
+
+import hetlink
+from hetlink.embed.state_dicts import flatten, unflatten
+from hetlink.formats.parquet_columns import pack_table, unpack_table
+from hetlink.formats.weight_cache import DiskCache
+
+VERSION_1 = Path(__file__).parent / "1"
+PLAIN = st.none() | st.booleans() | st.integers() | st.text()
+KEYS = st.text() | st.integers() | st.tuples(st.text(), st.text(), st.text())
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(
+    st.dictionaries(
+        KEYS, st.recursive(PLAIN | st.tuples(PLAIN), lambda inner: st.dictionaries(KEYS, inner), max_leaves=5)
+    )
+)
+def test_nested_dicts_come_back_in_their_order(tree):
+    assert repr(unflatten(flatten(tree))) == repr(tree)
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.lists(PLAIN | st.floats(allow_nan=False) | st.lists(st.integers(0, 9) | st.text(), max_size=2), max_size=4))
+def test_a_column_of_any_values_comes_back_with_their_types(values):
+    assert repr(unpack_table(pack_table({"a.b": values}))) == repr({"a.b": values})
+
+
+def test_nodes_do_not_enter_the_header_which_is_limited_to_100_mb(tmp_path):
+    split, count = hetlink.open_export(VERSION_1 / "split.export"), 200_000
+    names = [f"{number:0600}" for number in range(count)]  # 120 MB of text
+    split.graph["Gene"].update({"num_nodes": count, "identifier": list(range(count)), "name": names})
+    split.graph["Gene"].attributes = {"mass": [None, 1.5] * (count // 2)}
+    path = split.save(tmp_path / "export")
+    assert int.from_bytes(path.read_bytes()[:8], "little") < 10_000  # the header's length
+    assert hetlink.open_export(path).graph["Gene"].to_dict() == split.graph["Gene"].to_dict()
+
+
+@pytest.mark.parametrize("name", ["ensemble", "features", "sage", "transe"])
+def test_a_model_of_format_1_is_saved_again_in_format_2(name, tmp_path):
+    old = hetlink.open_model(VERSION_1 / f"{name}.model")
+    path = old.save(tmp_path / "model")
+    new = hetlink.open_model(path)
+    assert new.predict().equals(old.predict())
+    assert ("evidence" in new.predict()) == (name == "ensemble")
+    assert (new.settings, json.dumps(new.metrics)) == (old.settings, json.dumps(old.metrics))
+    with safe_open(path, "pt") as file:
+        assert file.metadata() == {"hetlink_format": "2", "contains": "model"}
+
+
+def test_cached_weights_are_found_again_unless_they_are_damaged(tmp_path, monkeypatch):
+    monkeypatch.setenv("HETLINK_HOME", str(tmp_path))
+    weights = {"layer": torch.full((64,), 1.5)}
+    assert DiskCache().get("abc") is None
+    DiskCache()["abc"] = weights
+    torch.testing.assert_close(DiskCache().get("abc"), weights)
+    (path,) = (tmp_path / "encoders").iterdir()
+    path.write_bytes(path.read_bytes().replace(weights["layer"].numpy().tobytes(), torch.ones(64).numpy().tobytes()))
+    assert DiskCache().get("abc") is None
