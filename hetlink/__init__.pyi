@@ -1,6 +1,7 @@
 from .cypher.connecting import connect as connect
 from .cypher.database import Database as Database
 from .embed.hyperparameters import Config as Config
+from .embed.kge.pyg import register_kge as register_kge
 from .embed.method import Abilities as Abilities
 from .embed.method import Method as Method
 from .embed.registry import register_method as register_method

@@ -55,7 +55,8 @@ def workplace(db, tmp_path, monkeypatch):
         "(d)-[:BINDS]->(:Protein {code: i})-[:DRIVES]->(s)"
     )
     yield
-    METHODS.pop("svd", None)
+    for name in [name for name, method in METHODS.items() if not isinstance(method, str)]:
+        del METHODS[name]  # registered by an example
 
 
 def run_line(line):

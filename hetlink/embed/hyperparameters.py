@@ -1,6 +1,8 @@
 """A method's settings: typed, checked, and recorded with its run."""
 
-from dataclasses import dataclass, fields, replace
+import inspect
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, fields, make_dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -23,7 +25,7 @@ class Config:
 
     def updated(self, method: str, /, **settings: Any) -> Self:
         """With these settings changed. `method` is the name that an error gives."""
-        types = {field.name: field.type for field in fields(self)}
+        types = {setting.name: setting.type for setting in fields(self)}
         for name in settings:
             if name not in types:
                 choices = ", ".join(self.hyperparameters()) or "none"
@@ -46,6 +48,21 @@ class EmbeddingConfig(Config):
 
     width: int = 128
     epochs: int = 30
+
+
+def config_with_keywords(base: type[Config], function: Callable[..., Any], but: Collection[str] = ()) -> Config:
+    """The defaults of `base`, and a field for each keyword of the function that has a default, of that one's type."""
+    keywords = [
+        (name, type(parameter.default), field(default_factory=_constant(parameter.default)))
+        for name, parameter in inspect.signature(function).parameters.items()
+        if parameter.default is not parameter.empty and name not in (*RUN_SETTINGS, *but)
+    ]
+    return make_dataclass(base.__name__, keywords, bases=(base,), frozen=True, kw_only=True)()
+
+
+def _constant(value: Any) -> Callable[[], Any]:
+    """A data class takes a default such as a list only from a factory."""
+    return lambda: value
 
 
 def _checked(name: str, value: Any, annotation: Any) -> Any:
