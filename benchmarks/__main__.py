@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.timing import Results
 from hetlink import LocalServer
 
-SECTIONS = ("commands", "memory", "peers", "scale")
+SECTIONS = ("commands", "convolutions", "memory", "peers", "scale")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", choices=SECTIONS, action="append", help="run this section alone; may be repeated")

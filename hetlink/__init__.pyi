@@ -1,5 +1,6 @@
 from .cypher.connecting import connect as connect
 from .cypher.database import Database as Database
+from .embed.gnn.own_encoder import register_encoder as register_encoder
 from .embed.hyperparameters import Config as Config
 from .embed.kge.pyg import register_kge as register_kge
 from .embed.method import Abilities as Abilities

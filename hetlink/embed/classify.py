@@ -1,33 +1,21 @@
 """Classifiers of pairs. The classes are the relations of `task.train`, in order, and last `none`."""
 
-from collections import deque
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score
 from torch import Tensor
-from torch.nn.functional import cross_entropy, linear, pad
+from torch.nn.functional import linear
 
-from hetlink.embed.gnn.corruption import Negatives
-from hetlink.embed.gnn.descent import STEPS_PER_EPOCH
-from hetlink.embed.gnn.finetuning import FineTuning, SageSettings
+from hetlink.embed.hyperparameters import Config
 from hetlink.embed.pair_classifier import train_pair_classifier
-from hetlink.embed.presets import Preset
 from hetlink.embed.registry import check_combination, find_method
-from hetlink.embed.stopping import EarlyStopping
-from hetlink.embed.task import Edges, Model, Task, training_device
+from hetlink.embed.task import Edges, LabelledPairs, Task
 from hetlink.errors import InputError
 from hetlink.evaluate.scorer import Scorer, oriented, score_pairs
-from hetlink.progress import track
-
-PATIENCE = 8  # epochs
-SMOOTHED_EPOCHS = 8  # F1 on a few hundred pairs is noisy, so it is summed over this many
-# All `none` pairs together, against all others. Below 1, since held-out edges score lower than those trained on.
-NONE_WEIGHT = 0.7
 
 
 @dataclass(frozen=True)
@@ -54,64 +42,41 @@ def fit_classifier(
     task: Task, method: str, *, seed: int, device: str | None = None, **hyperparameters: Any
 ) -> Classifier:
     """`task` is in the free setting, so its graph holds no labelled pair."""
-    found = find_method(method)
-    fit = getattr(found, "function", None)
-    if isinstance(fit, Preset) and isinstance(fit.defaults, SageSettings):
-        return _fine_tune(task, replace(fit.defaults, seed=seed, **hyperparameters))
-    check_combination(method, "free", "features" if found.abilities.embeddings else "end-to-end")
-    fitted = found(seed=seed, device=device, **hyperparameters).fit(task)
-    scorers = {} if found.abilities.embeddings else {r: fitted.scorer(task.graph, r) for r in task.train}
-    model = Model(scorers, fitted.embeddings(task.graph))
-    return _from_embeddings(task, model, seed) if found.abilities.embeddings else _from_scores(task, model)
+    chosen = find_method(method)(seed=seed, device=device, **hyperparameters)
+    training = _labelled(task, task.train, task.train_negatives)
+    validation = _labelled(task, task.validation, task.validation_negatives)
+    if chosen.abilities.classifies:
+        return _from_log_odds(task, chosen.fit_classes(task, training, validation))
+    if chosen.abilities.embeddings:
+        return _from_embeddings(task, chosen.fit(task).embeddings(task.graph), training, validation, chosen.config)
+    check_combination(method, "free", "end-to-end")
+    chosen.fit(task)
+    return _from_scores(task, [chosen.scorer(task.graph, relation) for relation in task.train], validation)
 
 
-def _fine_tune(task: Task, settings: SageSettings) -> Classifier:
-    """Train the encoder and one decoder with cross-entropy until validation F1 stops rising."""
-    relation, none = next(iter(task.train)), len(task.train)
-    kinds = (relation[0], relation[2])
-    pairs, labels = _labelled(task, task.train, task.train_negatives)
-    validation_pairs, validation_labels = _labelled(task, task.validation, task.validation_negatives)
-    tuning = FineTuning(task, settings, settings.starting_weights(task), outputs=[none])
-    negatives = Negatives(task.graph, relation, pairs[:, labels != none], tuning.rng)
-    size = min(2 * settings.batch_size, len(labels))
-    # A batch is half `none`, and gets as many fresh negatives as it has pairs: fixed ones alone are memorised.
-    weights = torch.tensor([1] * none + [NONE_WEIGHT / 3], device=training_device())
-
-    stopping: EarlyStopping[Sequence[Scorer]] = EarlyStopping(PATIENCE)
-    recent_f1: deque[float] = deque(maxlen=SMOOTHED_EPOCHS)
-    for epoch in track(range(1, settings.epochs + 1), "Fine-tuning"):
-        for _ in range(STEPS_PER_EPOCH):
-            batch = torch.from_numpy(tuning.rng.choice(len(labels), size, replace=False))
-            fresh, vectors = negatives.uniform(size), tuning.encode({}, kinds)
-            odds = tuning.decoders[0](vectors[kinds[0]], vectors[kinds[1]], torch.cat([pairs[:, batch], fresh], dim=1))
-            true = pad(labels[batch], (0, fresh.shape[1]), value=none).to(odds.device)
-            tuning.descent.step([cross_entropy(pad(odds, (0, 1)), true, weights)])
-        vectors = tuning.descent.embeddings(kinds)
-        ends = (vectors[kind].to(training_device()) for kind in kinds)
-        predicted = pad(tuning.descent.mean_decoders[0](*ends, validation_pairs), (0, 1)).argmax(1).cpu()
-        recent_f1.append(f1_score(validation_labels, predicted, average="weighted"))
-        if stopping.should_stop(epoch, sum(recent_f1), tuning.scorers(0, relation, vectors)):
-            break
-    return _from_log_odds(task, stopping.state)
-
-
-def _from_embeddings(task: Task, model: Model, seed: int) -> Classifier:
+def _from_embeddings(
+    task: Task, vectors: Mapping[str, Tensor], training: LabelledPairs, validation: LabelledPairs, config: Config
+) -> Classifier:
     source, _, target = next(iter(task.train))
-    classes = len(task.train) + 1
-    pairs, labels = _labelled(task, task.train, task.train_negatives)
-    validation_pairs, validation_labels = _labelled(task, task.validation, task.validation_negatives)
-    # The pair classifier counts from `none`.
-    labels, validation_labels = (labels + 1) % classes, (validation_labels + 1) % classes
+    class_count = len(task.train) + 1
+    # For the pair classifier `none` is the first class, not the last.
     network = train_pair_classifier(
-        model.embeddings[source], model.embeddings[target], pairs, labels, validation_pairs, validation_labels, seed
+        vectors[source],
+        vectors[target],
+        training.pairs,
+        (training.labels + 1) % class_count,
+        validation.pairs,
+        (validation.labels + 1) % class_count,
+        seed=config.seed,
+        device=config.device,
     )
-    return _from_log_odds(task, [network.scorer(label) for label in range(1, classes)])
+    return _from_log_odds(task, [network.scorer(label) for label in range(1, class_count)])
 
 
-def _from_scores(task: Task, model: Model) -> Classifier:
+def _from_scores(task: Task, scorers: Sequence[Scorer], validation: LabelledPairs) -> Classifier:
     """Fitted on the validation pairs, since the method has seen the training pairs and overrates them."""
-    scorers = _oriented(task, [model.scorers[relation] for relation in task.train])
-    pairs, labels = _labelled(task, task.validation, task.validation_negatives)
+    scorers = _oriented(task, scorers)
+    pairs, labels = validation
     scores = _scores(scorers, pairs).astype(np.float64)
     centre, spread = scores.mean(0), np.where(scores.std(0) > 0, scores.std(0), 1)
     regression = LogisticRegression(max_iter=1000).fit((scores - centre) / spread, labels.numpy())
@@ -129,16 +94,13 @@ def _from_log_odds(task: Task, scorers: Sequence[Scorer]) -> Classifier:
     )
 
 
-def _labelled(task: Task, edges: Edges, negatives: Edges) -> tuple[Tensor, Tensor]:
-    """Pairs and their classes. A symmetric pair is listed both ways."""
+def _labelled(task: Task, edges: Edges, negatives: Edges) -> LabelledPairs:
     nothing = torch.empty(2, 0, dtype=torch.long)
     classes = [*(edges.get(r, nothing) for r in task.train), torch.cat([nothing, *negatives.values()], dim=1)]
     for name, pairs in zip([*(relation[1] for relation in task.train), "none"], classes, strict=True):
         if not pairs.numel():
             raise InputError(f"The class {name!r} has too few pairs to fill both the training and validation folds.")
-    if _is_symmetric(task):
-        classes = [torch.cat([pairs, pairs.flip(0)], dim=1) for pairs in classes]
-    return torch.cat(classes, dim=1), torch.repeat_interleave(torch.tensor([pairs.shape[1] for pairs in classes]))
+    return LabelledPairs.of(classes, _is_symmetric(task))
 
 
 def _is_symmetric(task: Task) -> bool:

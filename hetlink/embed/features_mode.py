@@ -3,14 +3,12 @@
 from typing import Any, Self
 
 import torch
-from torch import Tensor
 
 from hetlink.embed.fixed import FixedScorers
 from hetlink.embed.method import Abilities, Method
 from hetlink.embed.pair_classifier import MOST_ROUNDS, train_pair_classifier
-from hetlink.embed.task import Edges, Task
+from hetlink.embed.task import Edges, LabelledPairs, Task
 from hetlink.errors import InputError
-from hetlink.graph.edges import mirrored
 from hetlink.schema import EdgeType
 
 
@@ -44,10 +42,9 @@ class FeaturesMode(FixedScorers):
         return FeaturesMode(embedder, self._rounds).fit(task)
 
 
-def _labelled(task: Task, relation: EdgeType, edges: Edges, negatives: Edges) -> tuple[Tensor, Tensor]:
+def _labelled(task: Task, relation: EdgeType, edges: Edges, negatives: Edges) -> LabelledPairs:
     """The pairs, and their labels: 0 for a negative and 1 for an edge."""
     false, true = (pairs.get(relation, torch.empty(2, 0, dtype=torch.long)) for pairs in (negatives, edges))
     if true.numel() and not false.numel():
         raise InputError(f"The features mode needs pairs that are not edges, and {relation[1]} has none left.")
-    classes = [mirrored(pairs, task.graph[relation].symmetric) for pairs in (false, true)]
-    return torch.cat(classes, dim=1), torch.repeat_interleave(torch.tensor([pairs.shape[1] for pairs in classes]))
+    return LabelledPairs.of([false, true], task.graph[relation].symmetric)

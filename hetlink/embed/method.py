@@ -12,7 +12,7 @@ from torch_geometric.data import HeteroData
 from hetlink.embed.devices import resolve_device
 from hetlink.embed.hyperparameters import Config
 from hetlink.embed.state_dicts import StateDict
-from hetlink.embed.task import Task
+from hetlink.embed.task import LabelledPairs, Task
 from hetlink.errors import InputError
 from hetlink.evaluate.scorer import Scorer
 from hetlink.schema import EdgeType, PathKind
@@ -30,6 +30,7 @@ class Abilities:
     unseen_nodes: bool = False  # reads the graph when it scores, so it scores nodes and edges added after training
     attributes: bool = False  # learns from the attributes of nodes
     evidence: bool = False  # its scorers are `EvidenceScorer`s
+    classifies: bool = False  # trains on the classes of pairs itself, in `fit_classes`
     gpu: bool = False  # trains on `config.device`
 
 
@@ -88,6 +89,10 @@ class Method(ABC, Generic[ConfigType]):
         chosen = {name: value for name, value in self.details.items() if name in self.config.hyperparameters()}
         refitted = type(self)(**vars(self.config) | chosen)
         return refitted.fit(task)
+
+    def fit_classes(self, task: Task, training: LabelledPairs, validation: LabelledPairs) -> list[Scorer]:
+        """With the ability `classifies`: each relation's log-odds against `none`, which is the last class."""
+        raise NotImplementedError
 
     def embeddings(self, graph: HeteroData) -> dict[str, Tensor]:
         """The vectors of each kind's nodes, on the CPU. Empty without the ability `embeddings`."""

@@ -28,9 +28,10 @@ METHODS: dict[str, "type[Method[Any]] | str"] = {
     "simple": "kge.simple:SimplE",
     "hole": "kge.hole:HolE",
     "conve": "kge.conve:ConvE",
-    "rgcn": "unconverted:RGCN",
-    "sage": "unconverted:Sage",
-    "sage-pretrained": "unconverted:PretrainedSage",
+    "rgcn": "gnn.rgcn:RGCN",
+    "compgcn": "gnn.compgcn:CompGCN",
+    "sage": "gnn.sage:Sage",
+    "sage-pretrained": "gnn.sage:PretrainedSage",
 }
 
 

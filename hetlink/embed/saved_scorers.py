@@ -26,8 +26,6 @@ def scorer_tree(scorer: Any) -> Tree:
         }
     if type(scorer) is SumScorer:
         return {"form": "sum", 0: scorer_tree(scorer.first), 1: scorer_tree(scorer.second)}
-    if type(scorer).__name__ == "DecoderScorer":
-        return scorer_tree(SumScorer(scorer.network, scorer.product))
     if type(scorer) is EnsembleScorer:
         return _path_network_tree(scorer)
     raise UnsavableError(

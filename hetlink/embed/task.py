@@ -1,8 +1,8 @@
 """What a method is given and what it gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
@@ -11,9 +11,22 @@ from torch_geometric.data import HeteroData
 from hetlink.embed.state_dicts import StateDict
 from hetlink.evaluate.candidates import Candidates
 from hetlink.evaluate.scorer import Scorer
+from hetlink.graph.edges import mirrored
 from hetlink.schema import EdgeType
 
 Edges = dict[EdgeType, Tensor]  # each [2, n]: positions within the source kind and the target kind
+
+
+class LabelledPairs(NamedTuple):
+    pairs: Tensor  # [2, n]
+    labels: Tensor  # each pair's class
+
+    @classmethod
+    def of(cls, classes: Sequence[Tensor], symmetric: bool) -> "LabelledPairs":
+        """From the pairs of class 0, 1 and so on. A symmetric pair is listed both ways."""
+        classes = [mirrored(pairs, symmetric) for pairs in classes]
+        sizes = torch.tensor([pairs.shape[1] for pairs in classes])
+        return cls(torch.cat(classes, dim=1), torch.repeat_interleave(sizes))
 
 
 class WeightCache(Protocol):

@@ -11,10 +11,4 @@ def __getattr__(name: str) -> Any:
         from hetlink.embed.ensemble import fit
 
         return method_of_function(name, fit, Abilities(free_setting=True, cheap_refit=True, evidence=True))
-    from hetlink.embed.gnn import rgcn, sage
-
-    preset = {"RGCN": rgcn.fit, "Sage": sage.fit, "PretrainedSage": sage.fit_pretrained}.get(name)
-    if preset is None:
-        raise AttributeError(name)
-    abilities = Abilities(embeddings=True, free_setting=name != "RGCN", gpu=True)
-    return method_of_function(name, preset, abilities, vars(preset.defaults))
+    raise AttributeError(name)

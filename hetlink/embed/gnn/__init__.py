@@ -1,1 +1,1 @@
-"""Graph neural networks: encoders, decoders and pre-training."""
+"""Graph neural networks: encoders of PyG layers, decoders and pre-training."""

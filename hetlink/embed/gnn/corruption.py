@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 from torch_geometric.data import HeteroData
 
+from hetlink.graph.edges import mirrored
 from hetlink.schema import EdgeType
 
 
@@ -18,11 +19,7 @@ class Negatives:
         source, _, target = relation
         self._shape = (graph[source].num_nodes, graph[target].num_nodes)
         self._same_kind, self._symmetric, self._rng = source == target, graph[relation].symmetric, rng
-        self._known = self._sorted_keys(self.both_ways(edges).numpy())
-
-    def both_ways(self, pairs: Tensor) -> Tensor:
-        """The pairs and then, if the relation is symmetric, their reverses."""
-        return torch.cat([pairs, pairs.flip(0)], dim=1) if self._symmetric else pairs
+        self._known = self._sorted_keys(mirrored(edges.cpu().numpy(), self._symmetric))
 
     def uniform(self, count: int) -> Tensor:
         return self._unknown(self._random(count))
@@ -42,7 +39,7 @@ class Negatives:
         self, logits_of: Callable[[Tensor], Tensor], edges: Tensor, copies: int, swapped_share: float = 0.0
     ) -> Tensor:
         """The binary cross-entropy of the edges and their corrupted copies, per edge."""
-        edges = self.both_ways(edges)
+        edges = mirrored(edges.cpu(), self._symmetric)
         logits = logits_of(torch.cat([edges, self.corrupted(edges, copies, swapped_share)], dim=1))
         count = edges.shape[1]
         return (softplus(-logits[:count]).sum() + softplus(logits[count:]).sum()) / count

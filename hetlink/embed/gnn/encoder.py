@@ -1,91 +1,83 @@
-"""The graph network that `rgcn` and `sage` share: a vector for each node, refined by convolutions."""
+"""The PyG encoder of `rgcn` and `sage`."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Mapping
 
-import numpy as np
 import torch
 from torch import Tensor, nn
+from torch_geometric.nn import HeteroConv, SAGEConv
+from torch_geometric.typing import Adj, Metadata, OptPairTensor, Size
 
-from hetlink.embed.gnn.messages import Route, Routes
-from hetlink.embed.parameters import random_vectors
-from hetlink.errors import InputError
-
-Vectors = dict[str, Tensor]  # by kind
-
-INITIAL_NORM = 0.3
+from hetlink.embed.gnn.aggregation import mean_of_messages, suits_kernel
+from hetlink.embed.gnn.message_graph import Vectors
+from hetlink.schema import EdgeType
 
 
-def matrices(shapes: Iterable[tuple[int, int]], norm: float, rng: np.random.Generator) -> nn.ParameterList:
-    """Random weights, each row about `norm` long."""
-    return nn.ParameterList(random_vectors(*shape, norm, rng) for shape in shapes)
+class NeighbourMean(SAGEConv):
+    """A `SAGEConv` without root weight or bias: a linear map of the neighbours' mean. It is faster on a CPU."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(width, width, aggr="mean", root_weight=False, bias=False)
+
+    def reset_parameters(self) -> None:
+        nn.init.normal_(self.lin_l.weight, std=self.out_channels**-0.5)  # so that a vector keeps its length
+
+    def forward(self, x: OptPairTensor | Tensor, edge_index: Adj, size: Size = None) -> Tensor:
+        senders, receivers = (x, x) if isinstance(x, Tensor) else x
+        if receivers is None or self.explain or not suits_kernel(senders, edge_index):
+            return super().forward(x, edge_index, size)
+        return mean_of_messages(self.lin_l, senders, edge_index, len(receivers))
 
 
-class Convolution(nn.Module):
-    """A node's own vector times its kind's weight, plus each route's mean times that route's weight.
+class RelationalConv(HeteroConv):
+    """A `HeteroConv` of neighbour means, plus one root weight for each node type.
 
-    This is PyG's `RGCNConv`. It is also a sum of one `SAGEConv` for each route, since their weights for the
-    node's own vector add up to one matrix.
+    That is PyG's `RGCNConv` on typed nodes. It is also a sum of whole `SAGEConv`s, whose root weights add up to one
+    matrix. Any bipartite PyG layer can take the place of `NeighbourMean`.
     """
 
-    def __init__(self, kinds: Sequence[str], route_count: int, width: int, rng: np.random.Generator) -> None:
+    def __init__(self, metadata: Metadata, width: int) -> None:
+        node_types, edge_types = metadata
+        super().__init__({edge_type: NeighbourMean(width) for edge_type in edge_types}, aggr="sum")
+        self.roots = nn.ModuleDict({node_type: nn.Linear(width, width) for node_type in node_types})
+        for root in self.roots.values():
+            root.load_state_dict({"weight": torch.eye(width), "bias": torch.zeros(width)})
+
+    def forward(
+        self, x_dict: Vectors, edge_index_dict: Mapping[EdgeType, Adj], root_dict: Vectors | None = None
+    ) -> Vectors:
+        """`root_dict`, by default `x_dict`, has the node types to update and what each node adds to its own sum."""
+        root_dict = x_dict if root_dict is None else root_dict
+        out_dict = {node_type: self.roots[node_type](root) for node_type, root in root_dict.items()}
+        # `HeteroConv` itself stacks the results of all edge types, which takes gigabytes where they are hundreds.
+        for edge_type, edge_index in edge_index_dict.items():
+            sender, _, receiver = edge_type
+            if sender in x_dict and receiver in root_dict:
+                out_dict[receiver] += self.convs[edge_type]((x_dict[sender], root_dict[receiver]), edge_index)
+        return out_dict
+
+
+class RelationalEncoder(nn.Module):
+    """`RelationalConv`s with a ReLU between them.
+
+    Args:
+        metadata: The node types and edge types, as from `HeteroData.metadata()`.
+        width: Of each input and output vector.
+        layers: How many convolutions.
+
+    Example:
+        >>> encoder = RelationalEncoder(data.metadata(), width=64, layers=2)
+        >>> encoder(data.x_dict, data.edge_index_dict)
+    """
+
+    def __init__(self, metadata: Metadata, width: int, layers: int) -> None:
         super().__init__()
-        self.kinds = list(kinds)
-        self.own = nn.ParameterList(torch.eye(width) for _ in kinds)
-        self.bias = nn.ParameterList(torch.zeros(width) for _ in kinds)
-        self.neighbours = matrices([(width, width)] * route_count, 1.0, rng)
+        self.convs = nn.ModuleList(RelationalConv(metadata, width) for _ in range(layers))
 
-    def forward(self, senders: Vectors, receivers: Vectors, routes: Sequence[Route]) -> Vectors:
-        totals = {
-            kind: torch.addmm(bias, receivers[kind], own)
-            for kind, own, bias in zip(self.kinds, self.own, self.bias, strict=True)
-            if kind in receivers
-        }
-        for route, weight in zip(routes, self.neighbours, strict=True):
-            if route.receiver in totals:
-                route.deliver(senders[route.sender], weight, totals[route.receiver])
-        return totals
-
-
-class Encoder(nn.Module):
-    """A node starts from its learned vector and, since a mean forgets them, its degrees on each route."""
-
-    def __init__(
-        self, graph: Routes, width: int, layers: int, rng: np.random.Generator, table_norm: float = INITIAL_NORM
-    ) -> None:
-        super().__init__()
-        if layers < 1:
-            raise InputError(f"layers must be above 0, not {layers}.")
-        routes = graph.without({})
-        self.kinds = list(graph.sizes)
-        self._ends = [(route.sender, route.receiver) for route in routes]
-        self.tables = matrices([(size, width) for size in graph.sizes.values()], table_norm, rng)
-        arriving = [sum(route.receiver == kind for route in routes) for kind in self.kinds]
-        self.degree_weights = matrices([(count, width) for count in arriving], INITIAL_NORM, rng)
-        self.layers = nn.ModuleList(Convolution(self.kinds, len(routes), width, rng) for _ in range(layers))
-
-    def needed_kinds(self, kinds: Collection[str]) -> list[set[str]]:
-        """The kinds that each layer must read to give vectors of `kinds`, and last those kinds themselves."""
-        needed = [set(kinds)]
-        for _ in self.layers:
-            needed.insert(0, needed[0] | {sender for sender, receiver in self._ends if receiver in needed[0]})
-        return needed
-
-    def forward(self, routes: Sequence[Route], kinds: Collection[str], own_scales: Vectors | None = None) -> Vectors:
-        """The vectors of `kinds`.
-
-        `own_scales` multiply each node's learned vector in its own sum, but not in its neighbours' sums.
-        """
-        needed = self.needed_kinds(kinds)
-        senders, receivers = {}, {}
-        for kind, table, weights in zip(self.kinds, self.tables, self.degree_weights, strict=True):
-            if kind in needed[0]:
-                degrees = [route.degrees(len(table)) for route in routes if route.receiver == kind]
-                shift = torch.stack(degrees).log1p_().T @ weights if degrees else table.new_zeros(())
-                senders[kind] = table + shift
-                if kind in needed[1]:
-                    receivers[kind] = shift.addcmul(table, own_scales[kind]) if own_scales else senders[kind]
-        vectors = self.layers[0](senders, receivers, routes)
-        for layer, receiving in zip(self.layers[1:], needed[2:], strict=True):
-            active = {kind: values.relu() for kind, values in vectors.items()}
-            vectors = layer(active, {kind: active[kind] for kind in receiving}, routes)
-        return vectors
+    def forward(
+        self, x_dict: Vectors, edge_index_dict: Mapping[EdgeType, Adj], root_dict: Vectors | None = None
+    ) -> Vectors:
+        first, *later = self.convs
+        x_dict = first(x_dict, edge_index_dict, root_dict)
+        for conv in later:
+            x_dict = conv({node_type: x.relu() for node_type, x in x_dict.items()}, edge_index_dict)
+        return x_dict

@@ -1,0 +1,124 @@
+"""What every graph network shares as a method: its settings, its saved form, and encoding a graph that has grown."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self, TypeVar
+
+import numpy as np
+from torch import nn
+from torch_geometric.data import HeteroData
+from torch_geometric.typing import Metadata
+
+from hetlink.embed.gnn.encoder import RelationalEncoder
+from hetlink.embed.gnn.link_predictor import LinkPredictor, copy_weights, seeded_torch
+from hetlink.embed.gnn.message_graph import GraphShape, MessageGraph, Vectors
+from hetlink.embed.gnn.node_inputs import NodeInputs
+from hetlink.embed.hyperparameters import EmbeddingConfig
+from hetlink.embed.method import Method
+from hetlink.embed.state_dicts import StateDict, flatten, unflatten
+from hetlink.embed.task import Task
+from hetlink.errors import InputError
+from hetlink.evaluate.scorer import Scorer
+from hetlink.progress import notice
+from hetlink.schema import EdgeType
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkConfig(EmbeddingConfig):
+    width: int = 64
+    epochs: int = 20
+    learning_rate: float = 0.02
+    batch_size: int = 8192
+    layers: int = 1
+    dropout: float = 0.7
+
+    def __post_init__(self) -> None:
+        self.check_positive("layers")
+        if not 0 <= self.dropout < 1:
+            raise InputError(f"dropout must be at least 0 and below 1, not {self.dropout}.")
+
+
+NetworkConfigType = TypeVar("NetworkConfigType", bound=NetworkConfig)
+
+
+class GraphNetwork(Method[NetworkConfigType]):
+    """A subclass chooses the decoders and how to train, and may choose the encoder."""
+
+    embedding_norm: ClassVar[float] = 0.3  # of a node's learned vector at the start
+
+    shape: GraphShape
+    predicted: Sequence[EdgeType]  # the keys of `task.train`
+    model: LinkPredictor | None = None  # on the CPU
+
+    def build_encoder(self, metadata: Metadata) -> nn.Module:
+        return RelationalEncoder(metadata, self.config.width, self.config.layers)
+
+    def hops(self) -> int | None:
+        """How far the encoder looks, if that is known."""
+        return self.config.layers
+
+    @abstractmethod
+    def build_decoders(self, rng: np.random.Generator) -> list[nn.Module]:
+        """For `shape` and `predicted`."""
+
+    @abstractmethod
+    def train(self, task: Task, graph: MessageGraph) -> None:
+        """Build a model, train it, and load its best `snapshot`."""
+
+    @abstractmethod
+    def decode(self, model: LinkPredictor, relation: EdgeType, vectors: Vectors) -> Scorer:
+        """The relation's scorer, from the vectors of its two kinds."""
+
+    def fit(self, task: Task) -> Self:
+        with seeded_torch(self.config.seed, self.config.device):
+            self.train(task, self.prepare(task))
+        return self
+
+    def prepare(self, task: Task) -> MessageGraph:
+        """Forget any earlier fit, and take on this task's kinds and relations."""
+        self.shape, self.predicted, self.model = GraphShape.of(task.graph), tuple(task.train), None
+        return MessageGraph(self.shape, task.graph, self.config.device)
+
+    def build_model(self, rng: np.random.Generator, decoders: Sequence[nn.Module] | None = None) -> LinkPredictor:
+        """With random weights, and by default the method's own decoders."""
+        inputs = NodeInputs(self.shape, self.config.width, self.embedding_norm, rng)
+        encoder = self.build_encoder(self.shape.metadata)
+        return LinkPredictor(inputs, encoder, self.build_decoders(rng) if decoders is None else decoders, self.hops())
+
+    def scorer(self, graph: HeteroData, relation: EdgeType) -> Scorer:
+        return self.decode(self._fitted(), relation, self._encode(graph, relation[::2]))
+
+    def embeddings(self, graph: HeteroData) -> Vectors:
+        return self._encode(graph, self.shape.node_counts)
+
+    def snapshot(self, model: LinkPredictor) -> StateDict:
+        shape = {"node_counts": self.shape.node_counts, "relations": self.shape.relations}
+        return flatten({"shape": shape, "predicted": self.predicted, "weights": copy_weights(model)})
+
+    def state_dict(self) -> StateDict:
+        return self.snapshot(self._fitted())
+
+    def load_state_dict(self, state: StateDict) -> Self:
+        saved = unflatten(state)
+        shape, predicted = GraphShape(**saved["shape"]), saved["predicted"]
+        if self.model is None or not shape.matches(self.shape) or predicted != self.predicted:
+            self.shape, self.predicted = shape, predicted
+            with seeded_torch(self.config.seed):
+                self.model = self.build_model(np.random.default_rng(self.config.seed)).eval().requires_grad_(False)
+        try:
+            self.model.load_state_dict(saved["weights"])
+        except RuntimeError as error:
+            raise InputError(f"The saved weights do not fit this method's layers. {error}") from error
+        return self
+
+    def _fitted(self) -> LinkPredictor:
+        if self.model is None:
+            raise InputError("This method has no weights yet. Call fit or load_state_dict first.")
+        return self.model
+
+    def _encode(self, graph: HeteroData, kinds: Collection[str]) -> Vectors:
+        for relation in GraphShape.of(graph).relations:
+            if relation not in self.shape.relations and relation not in self.predicted:
+                notice(f"The model was trained without {relation[1]} edges, so it does not read them.")
+        return self._fitted()(MessageGraph(self.shape, graph), kinds)
