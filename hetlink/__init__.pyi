@@ -13,6 +13,7 @@ from .errors import HetlinkError as HetlinkError
 from .formats.split_file import open_export as open_export
 from .graph.folds import Split as Split
 from .pipeline.classification import classify as classify
+from .pipeline.comparing import compare as compare
 from .pipeline.exploring.explaining import explain as explain
 from .pipeline.exploring.py2neo_export import to_py2neo as to_py2neo
 from .pipeline.exploring.querying import query as query
@@ -23,6 +24,7 @@ from .pipeline.inventory import attach as attach
 from .pipeline.inventory import drop as drop
 from .pipeline.inventory import graphs as graphs
 from .pipeline.loading import load as load
+from .pipeline.outside_list import evaluate as evaluate
 from .pipeline.predictor import Predictor as Predictor
 from .pipeline.predictor import open_model as open_model
 from .pipeline.splitting import export as export

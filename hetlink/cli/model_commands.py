@@ -8,8 +8,9 @@ from typer import Argument, Option
 
 import hetlink
 from hetlink.cli import arguments as opt
-from hetlink.cli.output import print_frame
-from hetlink.pipeline.options import TOP_K
+from hetlink.cli.output import FORMATS, print_frame, print_json
+from hetlink.cli.summary import Details, Ranks, print_evaluation
+from hetlink.pipeline.options import TOP_K, check_choice
 from hetlink.spreadsheet import write_csv
 
 app = typer.Typer()
@@ -20,13 +21,40 @@ Model = Annotated[str, Argument(help="A model's file, or the id of its run.")]
 @app.command()
 def score(
     model: Model,
-    pairs: Annotated[Path, Argument(help="A table with the columns source and target: identifiers or names.")],
+    pairs: Annotated[
+        str, Argument(help="A table with the columns source and target: identifiers, names or synonyms. Or one node.")
+    ],
+    other: Annotated[str | None, Argument(help="The other node, to score one pair.", show_default=False)] = None,
     format_: opt.Format = "table",
 ) -> None:
-    """Score a list of pairs with a saved model."""
+    """Score a list of pairs, or one pair, with a saved model."""
     from hetlink.loaders import read_pairs
 
-    print_frame(hetlink.open_model(model).score(read_pairs(pairs)), format_)
+    check_choice("format", format_, FORMATS)
+    listed = read_pairs(Path(pairs)) if other is None else [(pairs, other)]
+    print_frame(hetlink.open_model(model).score(listed), format_)
+
+
+@app.command()
+def evaluate(
+    model: Model,
+    pairs: Annotated[Path, Option(help="A table of true pairs, with the columns source and target.")],
+    negatives: Annotated[Path | None, Option(help="A table of pairs that are known to be false.")] = None,
+    relation: Annotated[str | None, Option(help="Which of the model's relations the pairs are of.")] = None,
+    ranks: Ranks = None,
+    details: Details = False,
+    as_json: opt.Json = False,
+) -> None:
+    """Measure a saved model against an outside list of pairs."""
+    from hetlink.pipeline import outside_list
+
+    evaluation = outside_list.evaluate(model, pairs, negatives, relation=relation)
+    if ranks:
+        write_csv(evaluation.ranks(), ranks)
+    if as_json:
+        print_json(evaluation.summary())
+    else:
+        print_evaluation(evaluation, details=details)
 
 
 @app.command()

@@ -39,26 +39,37 @@ def print_rows(columns: Sequence[str], rows: Sequence[Sequence[Any]], format_: s
 
 
 def print_metrics(method: str, metrics: Mapping[str, Any], baseline: Mapping[str, Any]) -> None:
-    """Each figure beside the degree baseline's."""
-    theirs = _flattened(baseline)
-    print_rows(
-        ["held-out edges", method, "degree baseline"], [[k, v, theirs.get(k)] for k, v in _flattened(metrics).items()]
-    )
+    """Each figure beside the degree baseline's, with their intervals if they have any."""
+    headings, columns = [], []
+    for name, figures in ((method, metrics), ("degree baseline", baseline)):
+        headings.append(name)
+        columns.append(_flattened(figures))
+        if "intervals" in figures:
+            headings.append("95% interval")
+            columns.append(_flattened(figures["intervals"], lists=True))
+    print_rows(["held-out edges", *headings], [[name, *(c.get(name) for c in columns)] for name in columns[0]])
 
 
-def _flattened(metrics: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def printable(text: str) -> str:
+    """A control character in a name would otherwise act on the terminal."""
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
+def _flattened(metrics: Mapping[str, Any], prefix: str = "", *, lists: bool = False) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, value in metrics.items():
+        if name in ("intervals", "questions", "relations"):
+            continue
         if isinstance(value, dict):
-            flat |= _flattened(value, f"{prefix}{name} ")
+            flat |= _flattened(value, f"{prefix}{name} ", lists=lists)
         elif not isinstance(value, list):
             flat[prefix + name] = value
+        elif lists:
+            flat[prefix + name] = " to ".join(map(_text, value))
     return flat
 
 
 def _text(cell: Any) -> str:
     if isinstance(cell, float):
         return f"{cell:.1f}" if abs(cell) >= 1000 else f"{cell:.4g}"
-    text = "; ".join(map(_text, cell)) if isinstance(cell, list) else "" if cell is None else str(cell)
-    # A control character in a name would otherwise act on the terminal.
-    return text if text.isprintable() else repr(text)[1:-1]
+    return printable("; ".join(map(_text, cell)) if isinstance(cell, list) else "" if cell is None else str(cell))

@@ -1,6 +1,5 @@
 """Commands that train."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -133,7 +132,7 @@ def train(
     if save_model:
         trained.refit(candidates=candidates).save(save_model)
     if as_json:
-        print_json(asdict(evaluation))
+        print_json(evaluation.summary())
     else:
         print_metrics(method, evaluation.metrics, evaluation.baseline)
 

@@ -1,38 +1,20 @@
 """Turns a method's scores into the probability that a candidate pair is a missing edge."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import brentq, minimize
 from scipy.special import expit, log_expit
 
 from hetlink.evaluate.candidates import Candidates
-from hetlink.evaluate.scorer import Collector, PairScores, Scorer, sweep, tabulated
+from hetlink.evaluate.score_sample import ScoreSample, sample_scores
+from hetlink.evaluate.scorer import PairScores, Scorer
 
-SAMPLED_CELLS = 1 << 25  # a larger relation is calibrated on all candidates of a sample of its sources
-KEPT_PER_BLOCK = 20_000
 MOST_PIECES, EDGES_PER_PIECE = 5, 300
-
-
-class CandidateSample:
-    """Collects a weighted stand-in for all candidates' scores: each block's highest, and a draw from the rest."""
-
-    def __init__(self, candidates: Candidates) -> None:
-        self._candidates = candidates
-        self._random = np.random.default_rng(0)
-        self.scores = np.empty(0)
-        self.weights = np.empty(0)
-
-    def add(self, sources: np.ndarray, scores: np.ndarray) -> None:
-        kept = scores[self._candidates.mask(sources)]
-        weights = np.ones(min(len(kept), 2 * KEPT_PER_BLOCK))
-        if len(kept) > len(weights):
-            lower = len(kept) - KEPT_PER_BLOCK
-            kept.partition(lower)
-            kept = np.concatenate([kept[self._random.integers(lower, size=KEPT_PER_BLOCK)], kept[lower:]])
-            weights[:KEPT_PER_BLOCK] = lower / KEPT_PER_BLOCK
-        self.scores = np.concatenate([self.scores, kept])
-        self.weights = np.concatenate([self.weights, weights])
+LEAST_SLOPE = 0.01  # in log-odds for a standard deviation of the scores
+SLOPE_PENALTY = 1 / 50  # keeps the slopes of a perfect ranking finite
+MOST_FOUND_SHARE = 0.999  # at 1, a candidate that seems certain and is no edge would make the likelihood 0
+MOST_MISSING = 0.9  # of all candidates, in a relation that is nearly complete
 
 
 @dataclass(frozen=True)
@@ -42,7 +24,10 @@ class Calibration:
     knots: tuple[float, ...] = ()
     slopes: tuple[float, ...] = (1.0,)
     intercept: float = 0.0
-    threshold: float = 0.0  # the score that gave the best F1 on validation edges and as many negatives
+    threshold: float = 0.0  # the score that gave the best F1 on validation edges and as many other candidates
+    # Where the scaling was fitted to cold nodes: their end, `source` or `target`, and what to add to other scores.
+    cold_end: str = ""
+    warm_shift: float = 0.0
 
     def log_odds(self, scores: np.ndarray) -> np.ndarray:
         return _pieces(scores, self.knots) @ self.slopes + self.intercept
@@ -50,33 +35,78 @@ class Calibration:
     def probability(self, scores: np.ndarray) -> np.ndarray:
         return expit(self.log_odds(scores))
 
+    def total(self, sample: ScoreSample) -> float:
+        """How many missing edges the probabilities promise among the sample's candidates."""
+        return float(sample.weights @ self.probability(sample.scores))
 
-def calibrate(
-    scorer: Scorer, candidates: Candidates, validation: np.ndarray, negatives: np.ndarray, found_share: float
-) -> Calibration:
-    """Fit the scaling to the validation edges, which are `found_share` of the edges missing from training.
+    def with_total(self, sample: ScoreSample, expected: float) -> "Calibration":
+        """Move the intercept so that the probabilities promise this many edges."""
+        odds = self.log_odds(sample.scores)
+        return replace(self, intercept=self.intercept + solve_shift(lambda shift: odds + shift, sample, expected))
+
+
+def calibrate(scorer: Scorer, candidates: Candidates, validation: np.ndarray, found_share: float) -> Calibration:
+    """Fit the scaling to the validation edges, which are `found_share` of the edges missing among the candidates.
 
     The test edges stay among the candidates unseen, so a candidate is a validation edge with probability
     `found_share` times that of being missing.
     """
-    true, false = PairScores(candidates.directed(validation)), PairScores(candidates.directed(negatives))
-    sample = CandidateSample(candidates)
-    _sweep_some(scorer, candidates, true, false, sample)
-    true_scores, false_scores = (c.scores[~np.isnan(c.scores)].astype(np.float64) for c in (true, false))
+    edges = candidates.directed(validation)
+    edges = edges[:, candidates.holds(edges)]
+    found = PairScores(edges)
+    sample = sample_scores(scorer, candidates, edges[0], found)
+    is_sampled = sample.source_weights[edges[0]] > 0
+    found_scores, found_weights = (
+        found.scores[is_sampled].astype(np.float64),
+        sample.source_weights[edges[0, is_sampled]],
+    )
+
     centre = np.average(sample.scores, weights=sample.weights)
     spread = np.sqrt(np.average((sample.scores - centre) ** 2, weights=sample.weights)) or 1.0
-    pieces = min(MOST_PIECES, 1 + len(true_scores) // EDGES_PER_PIECE)
+    pieces = min(MOST_PIECES, 1 + len(found_scores) // EDGES_PER_PIECE)
     # The top of the list matters most, so each piece holds half of the edges that are left.
-    knots = tuple(np.quantile(true_scores, 1 - 0.5 ** np.arange(1, pieces)).tolist()) if pieces > 1 else ()
+    knots = tuple(np.quantile(found_scores, 1 - 0.5 ** np.arange(1, pieces)).tolist()) if pieces > 1 else ()
     offsets = _pieces(np.array([centre]), knots)
-    every, found = ((_pieces(scores, knots) - offsets) / spread for scores in (sample.scores, true_scores))
-    slopes, intercept = _fit(every, sample.weights, found, found_share)
+    slopes, intercept = _fit(
+        (_pieces(np.concatenate([sample.scores, found_scores]), knots) - offsets) / spread,
+        not_found=np.concatenate([sample.weights, -found_weights]),  # the sample holds the found edges too
+        found=np.concatenate([np.zeros_like(sample.weights), found_weights]),
+        found_share=min(found_share, MOST_FOUND_SHARE),
+    )
     return Calibration(
         knots=knots,
         slopes=tuple((slopes / spread).tolist()),
         intercept=float(intercept - offsets[0] @ slopes / spread),
-        threshold=_best_threshold(true_scores, false_scores),
+        threshold=_best_threshold(found_scores, sample),
     )
+
+
+def rebase(calibration: Calibration, scorer: Scorer, candidates: Candidates, missing_share: float) -> Calibration:
+    """Move the intercept so that the probabilities sum to the edges expected if that share of them is missing."""
+    return calibration.with_total(*sample_with_missing(scorer, candidates, missing_share))
+
+
+def sample_with_missing(scorer: Scorer, candidates: Candidates, missing_share: float) -> tuple[ScoreSample, float]:
+    """A sample of the candidates, and how many edges are among them if that share of all edges is missing."""
+    sample = sample_scores(scorer, candidates, np.flatnonzero(candidates.degrees()))
+    return sample, float(sample.source_weights @ candidates.degrees()) * missing_share / (1 - missing_share)
+
+
+def solve_shift(log_odds: Callable[[float], np.ndarray], sample: ScoreSample, expected: float) -> float:
+    """The shift at which the sample's log-odds, which rise with it, promise so many edges. 0 if there is no such."""
+    from scipy.optimize import brentq  # slow to import, and a saved model scores without it
+
+    expected = min(expected, MOST_MISSING * sample.weights.sum())
+    if not expected:
+        return 0.0
+
+    def excess(shift: float) -> float:
+        return sample.weights @ expit(log_odds(shift)) - expected
+
+    reach = 1.0
+    while excess(-reach) > 0 or excess(reach) < 0:
+        reach *= 8
+    return float(brentq(excess, -reach, reach, maxiter=500))
 
 
 def _pieces(scores: np.ndarray, knots: tuple[float, ...]) -> np.ndarray:
@@ -84,50 +114,37 @@ def _pieces(scores: np.ndarray, knots: tuple[float, ...]) -> np.ndarray:
     return np.clip(scores.astype(np.float64)[:, None], (-np.inf, *knots), (*knots, np.inf))
 
 
-def _fit(every: np.ndarray, weights: np.ndarray, found: np.ndarray, found_share: float) -> tuple[np.ndarray, float]:
-    """The likeliest positive slopes and intercept. `every` stands for all candidates, the found ones included."""
-    rows = np.column_stack([np.concatenate([every, found]), np.ones(len(every) + len(found))])
-    not_found = np.concatenate([weights, -np.ones(len(found))])  # each row's count
-    is_found = np.arange(len(rows)) >= len(every)
-    prior = np.append(np.full(every.shape[1], 1 / 50), 0)  # keeps the slopes of a perfect ranking finite
+def _fit(pieces: np.ndarray, not_found: np.ndarray, found: np.ndarray, found_share: float) -> tuple[np.ndarray, float]:
+    """The likeliest positive slopes and intercept, given how many candidates each row stands for, found and not."""
+    from scipy.optimize import minimize
 
-    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+    slope_count = pieces.shape[1]
+    rows = np.column_stack([pieces, np.ones(len(pieces))])
+    penalty = np.append(np.full(slope_count, SLOPE_PENALTY), 0)
+
+    def loss_and_gradient(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         odds = rows @ parameters
         missing = expit(odds)
-        likelihood = not_found @ np.log1p(-found_share * missing) + log_expit(odds[is_found]).sum()
-        rise = (is_found - not_found * found_share * missing / (1 - found_share * missing)) * (1 - missing)
-        return prior @ parameters**2 - likelihood, 2 * prior * parameters - rise @ rows
+        being_found = found_share * missing
+        likelihood = not_found @ np.log1p(-being_found) + found @ log_expit(odds)
+        gradient_by_odds = (found - not_found * being_found / (1 - being_found)) * (1 - missing)
+        return penalty @ parameters**2 - likelihood, 2 * penalty * parameters - gradient_by_odds @ rows
 
-    start = np.append(np.full(every.shape[1], 0.5), np.log((len(found) + 1) / weights.sum()))
-    fitted = minimize(loss, start, jac=True, bounds=[(0.01, None)] * every.shape[1] + [(None, None)]).x
+    base_rate = (found.sum() + 1) / (found.sum() + not_found.sum())
+    start = np.append(np.full(slope_count, 0.5), np.log(base_rate))
+    bounds = [(LEAST_SLOPE, None)] * slope_count + [(None, None)]
+    fitted = minimize(loss_and_gradient, start, jac=True, bounds=bounds).x
     return fitted[:-1], fitted[-1]
 
 
-def rebase(calibration: Calibration, scorer: Scorer, candidates: Candidates, missing_share: float) -> Calibration:
-    """Move the intercept so that the probabilities sum to the edges expected if that share of them is missing."""
-    sources = _sweep_some(scorer, candidates, sample := CandidateSample(candidates))
-    known = np.isin(candidates.directed(candidates.known)[0], sources).sum()
-    expected = min(known * missing_share / (1 - missing_share), 0.9 * sample.weights.sum())
-    if not expected:
-        return calibration
-    odds = calibration.log_odds(sample.scores)
-    shift = brentq(lambda s: sample.weights @ expit(odds + s) - expected, -odds.max() - 50, -odds.min() + 50)
-    return replace(calibration, intercept=calibration.intercept + float(shift))
-
-
-def _sweep_some(scorer: Scorer, candidates: Candidates, *collectors: Collector) -> np.ndarray:
-    """Sweep a fixed sample of the sources, and return it."""
-    count = max(500, SAMPLED_CELLS // candidates.shape[1])
-    sources = np.sort(np.random.default_rng(0).permutation(candidates.shape[0])[:count])
-    sweep(tabulated(scorer, candidates.shape, SAMPLED_CELLS), sources, candidates.shape[1], *collectors)
-    return sources
-
-
-def _best_threshold(true: np.ndarray, false: np.ndarray) -> float:
+def _best_threshold(found_scores: np.ndarray, sample: ScoreSample) -> float:
     """Halfway between the lowest score that the best F1 accepts and the next one down."""
-    if not (len(true) and len(false)):
-        return float(true.min(initial=0))
-    values = np.unique(np.concatenate([true, false]))
-    recall, fallout = (1 - np.searchsorted(np.sort(scores), values) / len(scores) for scores in (true, false))
+    if not len(found_scores):
+        return 0.0
+    values, order = np.unique(found_scores), np.argsort(sample.scores)
+    below = np.concatenate([[0], sample.weights[order].cumsum()]) / sample.weights.sum()
+    fallout = 1 - below[np.searchsorted(sample.scores[order], values)]
+    recall = 1 - np.searchsorted(np.sort(found_scores), values) / len(found_scores)
     best = int(np.argmax(recall / (1 + recall + fallout)))
-    return float(values[max(best - 1, 0) : best + 1].mean())
+    lower = sample.scores[sample.scores < values[best]]
+    return float((values[best] + (lower.max() if len(lower) else values[best])) / 2)

@@ -1,119 +1,154 @@
-"""The figures that describe a scorer on held-out edges."""
+"""The figures that describe a scorer on held-out edges, each with its 95% interval."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
-from sklearn.metrics import average_precision_score, roc_auc_score
+import pandas as pd
 
-from hetlink.evaluate.calibration import Calibration, CandidateSample
-from hetlink.evaluate.candidates import Candidates
-from hetlink.evaluate.ranking import Ranks
-from hetlink.evaluate.scorer import PairScores, Reversed, Scorer, sweep
+from hetlink.evaluate import curves
+from hetlink.evaluate.intervals import TAIL, Bootstrap, Interval, histogram_rows
+from hetlink.evaluate.outcome import Outcome, pooled
 
 Metrics = dict[str, Any]
 
-PROBABILITY_BINS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8)
+PAPER_TOP = 11  # the authors' script tests a 0-based position with <= 10
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """What one relation's test edges showed. Outcomes pool by joining their arrays."""
-
-    filtered: np.ndarray  # ranks among a source's targets
-    paper: np.ndarray
-    heads: np.ndarray  # filtered ranks among a target's sources
-    cold: np.ndarray  # filtered ranks where the source has no known edge of the relation
-    candidate_counts: np.ndarray  # of each source that has a test edge
-    true_odds: np.ndarray  # log-odds of the test edges
-    false_odds: np.ndarray  # and of the negatives
-    true_accepted: np.ndarray
-    false_accepted: np.ndarray
-    probabilities: np.ndarray  # of a weighted stand-in for all candidates
-    weights: np.ndarray
+class Estimate:
+    value: float
+    interval: Interval
 
 
-def measure(
-    scorer: Scorer,
-    calibration: Calibration,
-    choices: Sequence[Candidates],
-    test: np.ndarray,
-    negatives: np.ndarray,
-    *,
-    heads: bool = True,
-) -> list[Outcome]:
-    """An outcome for each choice of the nodes to rank, from one pass over the scores."""
-    # The probabilities are about all candidates, even where fewer are ranked.
-    every = replace(choices[0], allowed_sources=None, allowed_targets=None)
-    true, false, sample = PairScores(test), PairScores(negatives), CandidateSample(every)
-    tail_ranks = head_ranks = [Ranks(test, candidates) for candidates in choices]
-    sweep(scorer, np.arange(every.shape[0]), every.shape[1], true, false, sample, *tail_ranks)
-    if heads and not every.symmetric:
-        head_ranks = [Ranks(test[::-1], candidates.reversed()) for candidates in choices]
-        sweep(Reversed(scorer), head_ranks[0].sources, every.shape[0], *head_ranks)
-    return [
-        Outcome(
-            filtered=ranks.filtered,
-            paper=ranks.paper,
-            heads=of_heads.filtered if heads else np.empty(0),
-            cold=ranks.filtered[~np.isin(ranks.edges[0], every.directed(every.known)[0])],
-            candidate_counts=ranks.candidate_counts[ranks.sources],
-            true_odds=calibration.log_odds(true.scores),
-            false_odds=calibration.log_odds(false.scores),
-            true_accepted=true.scores >= calibration.threshold,
-            false_accepted=false.scores >= calibration.threshold,
-            probabilities=calibration.probability(sample.scores),
-            weights=sample.weights / (2 if every.symmetric else 1),
-        )
-        for ranks, of_heads in zip(tail_ranks, head_ranks, strict=True)
-    ]
-
-
-def summarise(outcomes: Sequence[Outcome]) -> Metrics:
-    pooled = Outcome(*(np.concatenate(arrays) for arrays in zip(*(vars(o).values() for o in outcomes), strict=True)))
-    odds = np.concatenate([pooled.true_odds, pooled.false_odds])
-    is_true = np.arange(len(odds)) < len(pooled.true_odds)
-    accepted = pooled.true_accepted.sum() + pooled.false_accepted.sum()
-    return {
-        "filtered": rank_metrics(pooled.filtered),
-        # The authors' script tests a 0-based position with <= 10.
-        "paper": {"hits@10": float(np.mean(pooled.paper <= 11)), "mean_rank": float(pooled.paper.mean())},
-        "auroc": float(roc_auc_score(is_true, odds)),
-        "rank_auroc": rank_auroc(pooled.paper, pooled.candidate_counts),
-        "auprc": float(average_precision_score(is_true, odds)),
-        "f1": float(2 * pooled.true_accepted.sum() / (accepted + len(pooled.true_odds))),
-        "heads": rank_metrics(pooled.heads),
-        "cold": rank_metrics(pooled.cold),
-        "calibration_error": calibration_error(pooled.true_odds, pooled.probabilities, pooled.weights),
-        "test_edges": len(pooled.true_odds),
-        "cold_edges": len(pooled.cold),
+def summarise(outcomes: Sequence[Outcome], *, pooled_hits: bool = False) -> Metrics:
+    """The metrics of the outcomes' test edges together. A group of figures is empty where no edge counts for it."""
+    outcome = pooled(outcomes)
+    tails, heads, pairs = outcome.tails, outcome.heads, outcome.pairs
+    edges = pairs[pairs["is_edge"]]
+    ranked = {
+        "filtered": tails,
+        "heads": heads,
+        "both_ends": outcome.both_ends if len(tails) and len(heads) else tails[:0],
+        "cold": tails[tails["cold"]],
+        "cold_heads": heads[heads["cold"]],
+        "novel": {"filtered": tails[tails["novel"]], "heads": heads[heads["novel"]]},
+    }
+    figures = _each(_rank_figures, ranked) | {
+        "paper": _paper_figures(tails),
+        **_pair_figures(pairs, pooled_hits),
+        "rank_auroc": _rank_auroc_figure(tails, outcome.candidate_counts),
+        "calibration_error": _calibration_figure(outcome.found, outcome.expected),
+    }
+    metrics = _each(attrgetter("value"), figures)
+    metrics["novel"]["edges"] = int(edges["novel"].sum())
+    return metrics | {
+        "expected_edges": float(outcome.expected.sum() * len(edges) / max(outcome.found["share"].sum(), 1)),
+        "test_edges": len(edges),
+        "cold_edges": int(tails["cold"].sum()),
+        "cold_heads_edges": int(heads["cold"].sum()),
+        "questions": _each(_questions, ranked),
+        "intervals": _each(attrgetter("interval"), figures),
     }
 
 
-def rank_metrics(ranks: np.ndarray) -> dict[str, float]:
-    """Empty if there are no ranks."""
-    values = {"mrr": 1 / ranks, "mean_rank": ranks} | {f"hits@{k}": ranks <= k for k in (1, 3, 10)}
-    return {name: float(value.mean()) for name, value in values.items() if len(ranks)}
-
-
-def rank_auroc(ranks: np.ndarray, candidate_counts: np.ndarray) -> float:
-    """The AUROC of all sources' candidates pooled, each with its rank in place of its score."""
+def rank_auroc(ranks: np.ndarray, candidate_counts: np.ndarray) -> np.ndarray:
+    """Each edge's part in the AUROC of all sources' candidates pooled, with ranks for scores. The mean is the AUROC."""
     counts = np.sort(candidate_counts)
     shorter = np.searchsorted(counts, ranks - 0.5)
     in_longer_lists = counts.sum() - np.concatenate([[0], counts.cumsum()])[shorter]
     behind = in_longer_lists - (len(counts) - shorter) * (ranks - 0.5)  # an equal rank counts as a half
     true, false = len(ranks), counts.sum() - len(ranks)
-    return float((behind.sum() - true**2 / 2) / (true * false))
+    return (behind - true / 2) / false
 
 
-def calibration_error(true_odds: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> float:
+def _each(function: Callable[[Any], Any], nested: Any) -> Any:
+    """Apply a function to each value of nested dictionaries that is not None."""
+    if isinstance(nested, dict):
+        return {name: _each(function, value) for name, value in nested.items()}
+    return None if nested is None else function(nested)
+
+
+def _bootstrap(rows: pd.DataFrame) -> Bootstrap:
+    return Bootstrap(rows["asker"].to_numpy(), rows["other_end"].to_numpy())
+
+
+def _questions(rows: pd.DataFrame) -> dict[str, Any]:
+    """What a group of ranks rests on."""
+    candidates = float(rows["rivals"].mean() + 1) if len(rows) else 0.0
+    return {"ranks": len(rows), "nodes": rows["asker"].nunique(), "candidates": candidates}
+
+
+def _means(rows: pd.DataFrame, values: dict[str, Any]) -> dict[str, Estimate]:
+    """The mean of each named column of values. All but `mean_rank` are shares."""
+    if rows.empty:
+        return {}
+    bootstrap, table = _bootstrap(rows), np.column_stack(list(values.values())).astype(np.float64)
+    estimates = {}
+    for name, column, margins in zip(values, table.T, bootstrap.mean_margins(table).T, strict=True):
+        mean = float(column.mean())
+        if name == "mean_rank":
+            low, high = mean + margins
+            # Where all ranks agree there is no spread to go by, and the mean could be any rank.
+            bounds = [low, high] if low < high else bootstrap.interval(mean, margins, 1, rows["rivals"].max() + 1)
+            estimates[name] = Estimate(mean, [float(max(bounds[0], 1)), float(max(bounds[1], mean))])
+        else:
+            estimates[name] = Estimate(mean, bootstrap.interval(mean, margins))
+    return estimates
+
+
+def _rank_figures(rows: pd.DataFrame) -> dict[str, Estimate]:
+    ranks = rows["rank"].to_numpy()
+    return _means(rows, {"mrr": 1 / ranks, "mean_rank": ranks} | {f"hits@{k}": ranks <= k for k in (1, 3, 10)})
+
+
+def _paper_figures(tails: pd.DataFrame) -> dict[str, Estimate]:
+    return _means(tails, {"hits@10": tails["paper_rank"] <= PAPER_TOP, "mean_rank": tails["paper_rank"]})
+
+
+def _rank_auroc_figure(tails: pd.DataFrame, candidate_counts: np.ndarray) -> Estimate | None:
+    return _means(tails, {"auroc": rank_auroc(tails["paper_rank"].to_numpy(), candidate_counts)}).get("auroc")
+
+
+def _pair_figures(pairs: pd.DataFrame, pooled_hits: bool) -> dict[str, Estimate | None]:
+    """The figures that set test edges against negatives. Each is a function of two histograms of scores."""
+    is_edge, odds = pairs["is_edge"].to_numpy(), pairs["odds"].to_numpy()
+    bootstrap, of_edges = _bootstrap(pairs), _bootstrap(pairs[is_edge])
+
+    def estimate(curve: curves.Curve, scores: np.ndarray, cuts: np.ndarray, coarse_cuts: np.ndarray) -> Estimate | None:
+        """The interval takes a thousand histograms, so it makes do with fewer bins than the value."""
+        if is_edge.all():
+            return None
+        value = float(curve(curves.score_rows(scores, is_edge, cuts).sum(axis=0)[None])[0])
+        margins = bootstrap.margins(curves.score_rows(scores, is_edge, coarse_cuts), lambda sums: curve(sums)[:, None])
+        return Estimate(value, of_edges.interval(value, margins[:, 0]))
+
+    every, quantiles, threshold = np.unique(odds), curves.quantile_cuts(odds), np.array([False])
+    figures = {
+        "auroc": estimate(curves.auroc, odds, every, quantiles),
+        "auprc": estimate(curves.average_precision, odds, every, quantiles),
+        "f1": estimate(curves.f1_of_top_bin, pairs["accepted"].to_numpy(), threshold, threshold),
+    }
+    if pooled_hits:
+        enough = (~is_edge).sum() >= curves.POOLED_TOP
+        cuts = curves.top_cuts(odds[~is_edge])
+        figures[f"pooled_hits@{curves.POOLED_TOP}"] = estimate(curves.pooled_hits, odds, cuts, cuts) if enough else None
+    return figures
+
+
+def _calibration_figure(found: pd.DataFrame, expected: np.ndarray) -> Estimate | None:
     """The gap between expected and found test edges, summed over probability bins, for each test edge.
 
-    The usual divisor, the number of candidates, would make any method look perfect: nearly all are false.
+    The usual divisor, the number of candidates, would make any method look perfect: nearly all are false. Noise
+    only ever adds to such a sum of gaps, so its interval reaches as far each way as noise can move the counts.
     """
-    bins = len(PROBABILITY_BINS) + 1
-    expected = np.bincount(np.digitize(probabilities, PROBABILITY_BINS), weights * probabilities, bins)
-    found = np.bincount(np.digitize(expit(true_odds), PROBABILITY_BINS), minlength=bins)
-    return float(np.abs(expected - found).sum() / len(true_odds))
+    if found.empty:
+        return None
+    rows = histogram_rows(found["bin"].to_numpy(), len(expected)).multiply(found[["share"]].to_numpy()).tocsr()
+    counts = rows.sum(axis=0)
+    error = float(np.abs(expected - counts).sum() / counts.sum())
+    moved = [np.abs(sums - counts).sum(axis=1) / counts.sum() for sums in _bootstrap(found).resampled_sums(rows)]
+    noise = max(float(np.quantile(moved, 1 - 2 * TAIL, axis=1).max()), counts.sum() ** -0.5)
+    return Estimate(error, [max(error - noise, 0.0), float(error + noise)])

@@ -1,5 +1,7 @@
 """Ranks of held-out edges under the `filtered` and `paper` protocols. Ties share their mean rank."""
 
+from dataclasses import replace
+
 import numba
 import numpy as np
 
@@ -15,10 +17,12 @@ class Ranks:
 
     def __init__(self, held_out: np.ndarray, candidates: Candidates) -> None:
         edges = candidates.directed(held_out)
-        self.edges = np.ascontiguousarray(edges[:, np.lexsort(edges[::-1])])
+        self.order = np.lexsort(edges[::-1])  # where each of `self.edges` stands among the directed held-out edges
+        self.edges = np.ascontiguousarray(edges[:, self.order])
         self.sources = np.unique(self.edges[0])
         self.filtered = np.zeros(self.edges.shape[1])
         self.paper = np.zeros(self.edges.shape[1])
+        self.rivals = np.zeros(self.edges.shape[1], dtype=np.int64)  # the false candidates of each edge's source
         self.candidate_counts = np.zeros(candidates.shape[0], dtype=np.int64)  # 0 without a held-out edge
         self._candidates = candidates
 
@@ -29,6 +33,7 @@ class Ranks:
         is_open[rows, targets] = False
         false_pairs = np.count_nonzero(is_open, axis=1)
         self.filtered[here], self.paper[here] = _rank(scores, is_open, rows, targets)
+        self.rivals[here] = false_pairs[rows]
         self.candidate_counts[sources[rows]] = false_pairs[rows] + np.bincount(rows)[rows]
 
 
@@ -36,6 +41,17 @@ def rank_edges(scorer: Scorer, held_out: np.ndarray, candidates: Candidates) -> 
     ranks = Ranks(held_out, candidates)
     sweep(scorer, ranks.sources, candidates.shape[1], ranks)
     return ranks
+
+
+def places(scorer: Scorer, pairs: np.ndarray, candidates: Candidates) -> np.ndarray:
+    """Each pair's place among all of its source's candidates, or NaN if it is no candidate."""
+    result, is_open = np.full(pairs.shape[1], np.nan), candidates.holds(pairs)
+    known, denied = candidates.directed(candidates.known), candidates.directed(candidates.denied)
+    one_way = replace(candidates, known=known, denied=denied, symmetric=False)
+    # Distinct pairs come sorted, as `Ranks` keeps them.
+    distinct, rows = np.unique(pairs[:, is_open], axis=1, return_inverse=True)
+    result[is_open] = rank_edges(scorer, distinct, one_way).paper[rows.ravel()]
+    return result
 
 
 @numba.njit(cache=True, nogil=True)

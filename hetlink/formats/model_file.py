@@ -33,12 +33,13 @@ class SavedModel:
     candidates: str = "all"
     metrics: dict[str, Any] = field(default_factory=dict)
     baseline: dict[str, Any] = field(default_factory=dict)
+    audit: list[dict[str, Any]] = field(default_factory=list)
 
 
 def write_model(model: SavedModel, path: str | Path) -> Path:
-    record = {"settings": model.settings, "metrics": model.metrics, "baseline": model.baseline}
+    record = {"settings": model.settings, "metrics": model.metrics, "baseline": model.baseline, "audit": model.audit}
     tree = {
-        "split": split_tree(replace(model.split, graph=_what_scoring_reads(model.fitted))),
+        "split": split_tree(replace(model.split, graph=_what_is_read(model))),
         "method": model.method,
         "fitted": _method_tree(model.fitted.method),
         "calibrations": _calibrations_tree(model.calibrations),
@@ -65,16 +66,19 @@ def _model(tree: Mapping[str, Any]) -> SavedModel:
         candidates=tree["candidates"],
         metrics=record["metrics"],
         baseline=record["baseline"],
+        audit=record.get("audit", []),
     )
 
 
-def _what_scoring_reads(fitted: MethodOnGraph) -> HeteroData:
-    """The graph without the edges and attributes that the method does not read."""
+def _what_is_read(model: SavedModel) -> HeteroData:
+    """What the method reads, and the edges of the predicted kinds, which tell whether a pair is novel."""
+    fitted, kinds = model.fitted, {kind for relation in model.calibrations for kind in relation[::2]}
     graph, read = copy.copy(fitted.graph), set(fitted.method.relations_read(fitted.graph))
     for relation, edges in graph.edge_items():
         if relation not in read:
-            edges.edge_index = edges.edge_index[:, :0]
             edges.pop("attributes", None)
+            if kinds.isdisjoint(relation[::2]):
+                edges.edge_index = edges.edge_index[:, :0]
     if not fitted.method.abilities.attributes:
         for nodes in graph.node_stores:
             nodes.pop("attributes", None)
@@ -106,13 +110,27 @@ def _method(name: str, tree: Mapping[str, Any]) -> Method[Any]:
 
 def _calibrations_tree(calibrations: Mapping[EdgeType, Calibration]) -> Tree:
     return {
-        relation: {"knots": c.knots, "slopes": c.slopes, "intercept": c.intercept, "threshold": c.threshold}
+        relation: {
+            "knots": c.knots,
+            "slopes": c.slopes,
+            "intercept": c.intercept,
+            "threshold": c.threshold,
+            "cold end": c.cold_end,
+            "warm shift": c.warm_shift,
+        }
         for relation, c in calibrations.items()
     }
 
 
 def _calibrations(tree: Mapping[EdgeType, Any]) -> dict[EdgeType, Calibration]:
     return {
-        relation: Calibration(saved["knots"], saved["slopes"], saved["intercept"], saved["threshold"])
+        relation: Calibration(
+            saved["knots"],
+            saved["slopes"],
+            saved["intercept"],
+            saved["threshold"],
+            saved.get("cold end", ""),
+            saved.get("warm shift", 0.0),
+        )
         for relation, saved in tree.items()
     }

@@ -23,3 +23,8 @@ def adjacency_matrix(edges: np.ndarray | Tensor, shape: tuple[int, int]) -> spar
     """A boolean matrix that is true at each edge, however often it is listed."""
     sources, targets = np.asarray(edges, dtype=np.int32)
     return sparse.csr_array((np.ones(len(sources), dtype=bool), (sources, targets)), shape=shape)
+
+
+def joins(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Whether a boolean matrix is true at each of these places."""
+    return matrix[rows, columns] if len(rows) else np.zeros(0, dtype=bool)

@@ -72,6 +72,7 @@ class Split:
     setting: str
     validation_share: float
     test_share: float
+    kind: str = "random"
 
     def task(self, seen: Seen = Seen.TRAINING) -> Task:
         """What a method may see when it learns from these folds. Only at `TRAINING` is any left to validate."""

@@ -1,5 +1,7 @@
 """Between nodes' positions, which models use, and their identifiers and names, which people use."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -8,8 +10,14 @@ import numpy as np
 import pandas as pd
 from torch_geometric.data import HeteroData
 
-from hetlink.errors import InputError, near_matches
 from hetlink.schema import EdgeType
+
+# How the built-in graphs' own files spell an identifier, and what it is here.
+_SPELLINGS = (
+    (re.compile(r"https?://.*[/#]([a-z]+)_(\d+)"), r"\1:\2"),
+    (re.compile(r"https?://.*[/#](.+)"), r"\1"),
+    (re.compile(r"ncbigene:(\d+)"), r"\1"),
+)
 
 
 def named_pairs(graph: HeteroData, relation: EdgeType, pairs: pd.DataFrame) -> pd.DataFrame:
@@ -23,46 +31,54 @@ def named_pairs(graph: HeteroData, relation: EdgeType, pairs: pd.DataFrame) -> p
     return pd.DataFrame(columns, index=pairs.index).join(pairs.drop(columns=["source", "target"])).assign(**kinds)
 
 
-def find_pairs(
-    graph: HeteroData, relations: list[EdgeType], pairs: pd.DataFrame | Iterable[tuple[Any, Any]]
-) -> dict[EdgeType, tuple[list[int], np.ndarray]]:
-    """For each relation, which of the pairs are of its kinds, and their [2, n] positions."""
-    if isinstance(pairs, pd.DataFrame):
-        if not {"source", "target"} <= set(pairs.columns):
-            raise InputError("A frame of pairs needs the columns `source` and `target`.")
-        pairs = zip(pairs["source"], pairs["target"], strict=True)
-    sources, targets = (_Finder(graph, {relation[end] for relation in relations}) for end in (0, 2))
-    by_kinds = {relation[::2]: relation for relation in relations}
-    found = defaultdict(list)
-    for row, (source, target) in enumerate(pairs):
-        (source_kind, from_), (target_kind, to) = sources.find(source), targets.find(target)
-        if (source_kind, target_kind) not in by_kinds:
-            raise InputError(f"The model does not score a {source_kind} ({source}) with a {target_kind} ({target}).")
-        found[by_kinds[source_kind, target_kind]].append((row, from_, to))
-    if not found:
-        raise InputError("There are no pairs to score.")
-    return {r: ([row[0] for row in rows], np.array(rows).T[1:].copy()) for r, rows in found.items()}
+class NodeFinder:
+    """Finds the nodes of one kind that a text stands for.
+
+    The first of these to match counts: the exact identifier, the exact name, either in any letter case, a synonym,
+    and a built-in graph's own spelling of an identifier. `Kind::` may come before any of them.
+    """
+
+    def __init__(self, graph: HeteroData, kind: str) -> None:
+        nodes = graph[kind]
+        identifiers = [str(identifier) for identifier in nodes.identifier]
+        self._kind = kind
+        self._exact = [_index(enumerate(identifiers)), _index(enumerate(nodes.name))]
+        synonyms = (
+            (position, text) for position, texts in enumerate(nodes.get("synonyms", [])) for text in texts or []
+        )
+        self._folded = [
+            _index((position, _folded(text)) for position, text in texts)
+            for texts in ([*enumerate(identifiers), *enumerate(nodes.name)], synonyms)
+        ]
+
+    def find(self, text: str) -> list[int]:
+        """The positions of the nodes: one, none, or several if the text is ambiguous."""
+        folded = _folded(text)
+        lookups = [*((index, text) for index in self._exact), *((index, folded) for index in self._folded)]
+        for index, key in lookups:
+            if key and key in index:
+                return sorted(index[key])
+        kind, separator, rest = text.partition("::")
+        if separator and _letters(kind) == _letters(self._kind):
+            return self.find(rest)
+        for pattern, spelling in _SPELLINGS:
+            if match := pattern.fullmatch(folded):
+                return self.find(match.expand(spelling))
+        return []
 
 
-class _Finder:
-    """Finds a node by its exact identifier, else by its identifier or name in any letter case."""
+def _index(texts: Iterable[tuple[int, str]]) -> dict[str, set[int]]:
+    index = defaultdict(set)
+    for position, text in texts:
+        index[text].add(position)
+    return index
 
-    def __init__(self, graph: HeteroData, kinds: set[str]) -> None:
-        self._graph, self._kinds = graph, sorted(kinds)
-        self._exact, self._folded = defaultdict(set), defaultdict(set)
-        for kind in self._kinds:
-            for position, (identifier, name) in enumerate(zip(graph[kind].identifier, graph[kind].name, strict=True)):
-                self._exact[str(identifier)].add((kind, position))
-                for text in (str(identifier), name, f"{kind}::{identifier}"):
-                    self._folded[text.casefold()].add((kind, position))
 
-    def find(self, node: Any) -> tuple[str, int]:
-        text = str(node)
-        matches = self._exact.get(text) or self._folded.get(text.strip().casefold())
-        if not matches:
-            names = (name for kind in self._kinds for name in self._graph[kind].name)
-            raise InputError(f"No {' or '.join(self._kinds)} is called {text!r}.{near_matches(text, names)}")
-        if len(matches) > 1:
-            choices = sorted(f"{kind}::{self._graph[kind].identifier[position]}" for kind, position in matches)
-            raise InputError(f"{text!r} is ambiguous. Use one of: {', '.join(choices)}.")
-        return next(iter(matches))
+def _folded(text: str) -> str:
+    """Without the differences that pasting brings: letter case, odd spaces and curly apostrophes."""
+    return " ".join(unicodedata.normalize("NFKC", text).replace("’", "'").casefold().split())
+
+
+def _letters(kind: str) -> str:
+    """`Biological Process` is the label `BiologicalProcess`."""
+    return re.sub(r"[\W_]", "", kind.casefold())

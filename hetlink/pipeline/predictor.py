@@ -1,28 +1,31 @@
 """A finished model: it predicts, scores listed pairs and is saved, all without a database."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
-import torch
 from torch import Tensor
 
 from hetlink.embed.degree import Degree
 from hetlink.embed.method import EvidenceScorer
 from hetlink.errors import InputError
-from hetlink.evaluate.scorer import Scorer, oriented, score_pairs
+from hetlink.evaluate.candidates import Candidates
+from hetlink.evaluate.cold_nodes import on_one_scale
+from hetlink.evaluate.ranking import places
+from hetlink.evaluate.scorer import Reversed, Scorer, oriented, score_pairs
 from hetlink.evaluate.top import top_pairs
 from hetlink.formats.model_file import SavedModel, read_model, write_model
-from hetlink.graph.folds import Seen, among
-from hetlink.graph.naming import find_pairs, named_pairs
+from hetlink.graph.folds import Seen
+from hetlink.graph.matching import PairList
+from hetlink.graph.naming import named_pairs
 from hetlink.pipeline import limits
 from hetlink.pipeline.history import model_path
 from hetlink.pipeline.options import TOP_K, TopK, check_top_k
-from hetlink.schema import EdgeType, PathKind
+from hetlink.pipeline.scoring import scored_list
+from hetlink.schema import EdgeType, PathKind, Relation
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,11 @@ class Predictions:
 
 @dataclass(frozen=True)
 class Predictor(SavedModel):
+    @property
+    def relations(self) -> list[Relation]:
+        """Those that it predicts."""
+        return [self.split.origin.relation(relation) for relation in self.calibrations]
+
     @cached_property
     def vectors(self) -> dict[str, Tensor]:
         """The embeddings of each kind, or nothing if the method has none."""
@@ -45,18 +53,38 @@ class Predictor(SavedModel):
         """The best unknown pairs of each source and of each target, best first."""
         return self.named(self.predictions(top_k))
 
-    def score(self, pairs: pd.DataFrame | Iterable[tuple[Any, Any]]) -> pd.DataFrame:
-        """Score pairs of identifiers or names, in their order. A frame has the columns `source` and `target`."""
-        parts = []
-        for relation, (rows, positions) in find_pairs(self.split.graph, list(self.calibrations), pairs).items():
-            known = self.split.candidates(relation, Seen.ALL)
-            scored = pd.DataFrame({"source": positions[0], "target": positions[1]}, index=rows)
-            scored["score"] = self.calibrations[relation].probability(score_pairs(self._scorer(relation), positions))
-            if self.prior_calibrations:
-                scored["prior"] = self._prior(relation, positions)
-            scored["known"] = among(torch.from_numpy(positions), torch.from_numpy(known.directed(known.known))).numpy()
-            parts.append(named_pairs(self.split.graph, relation, scored))
-        return pd.concat(parts).sort_index()
+    def score(self, pairs: PairList) -> pd.DataFrame:
+        """Score a list of pairs, in its order. Names that match no node are listed on stderr, and the rest go on.
+
+        Args:
+            pairs: Identifiers, names or synonyms, in either order: a list of pairs, or a frame with the columns
+                `source` and `target`. Its other columns are kept.
+
+        Returns:
+            A row for each pair and relation that it fits, with `score`, `prior`, `known`, and the pair's place among
+            its source's candidates (`rank`) and its target's (`reverse_rank`). A known edge has no place. A pair that
+            fits no relation has no score, and the reason under `unmatched`.
+
+        Example:
+            >>> model.score([("Topiramate", "epilepsy syndrome"), ("DOID:1826", "DB00945")])
+        """
+        return scored_list(self.split.graph, self.relations, pairs, self._score_columns)
+
+    def probabilities(self, relation: EdgeType, pairs: np.ndarray) -> pd.DataFrame:
+        """The `score` of [2, n] positions and, unless the model is from a run that failed, their `prior`."""
+        scores = self.calibrations[relation].probability(score_pairs(self.scorer(relation), pairs))
+        return pd.DataFrame({"score": scores} | self._prior(relation, pairs))
+
+    def scorer(self, relation: EdgeType) -> Scorer:
+        """The scores that `calibrations[relation]` turns into probabilities."""
+        scorer = oriented(self.fitted.scorer(relation), self.split.graph[relation].symmetric)
+        return on_one_scale(scorer, self.calibrations[relation], self._candidates(relation))
+
+    def prior_scorer(self, relation: EdgeType) -> Scorer:
+        """The degree baseline's, for `prior_calibrations[relation]`."""
+        task = self.split.task(Seen.ALL)
+        scorer = Degree().fit(task).scorer(task.graph, relation)
+        return on_one_scale(scorer, self.prior_calibrations[relation], self._candidates(relation))
 
     def embeddings(self) -> pd.DataFrame:
         """Each node's `kind`, `identifier` and `name`, then its vector in the columns `x0`, `x1` and so on."""
@@ -81,14 +109,13 @@ class Predictor(SavedModel):
         return pd.concat(parts).sort_values("score", ascending=False, kind="stable", ignore_index=True)
 
     def _predict(self, relation: EdgeType, top_k: TopK) -> Predictions:
-        candidates = self.split.candidates(relation, Seen.ALL, self.candidates)
+        candidates = self._candidates(relation)
         count = max(candidates.shape) if top_k == "all" else top_k
-        pairs = top_pairs(self._scorer(relation), candidates, count)
+        pairs = top_pairs(self.scorer(relation), candidates, count)
         pairs = pairs.sort_values(["source", "rank"], ignore_index=True)
         positions = np.ascontiguousarray(pairs[["source", "target"]].to_numpy().T)
         pairs["score"] = self.calibrations[relation].probability(pairs["score"].to_numpy())
-        if self.prior_calibrations:
-            pairs["prior"] = self._prior(relation, positions)
+        pairs = pairs.assign(**self._prior(relation, positions))
         if not self.fitted.method.abilities.evidence:
             return Predictions(relation, pairs, {})
         kinds, strongest = cast(EvidenceScorer, self.fitted.scorer(relation)).evidence(positions)
@@ -96,14 +123,22 @@ class Predictor(SavedModel):
         pairs["evidence"] = [[texts[index] for index in row if index >= 0] for row in strongest.tolist()]
         return Predictions(relation, pairs, dict(zip(texts, kinds, strict=True)))
 
-    def _scorer(self, relation: EdgeType) -> Scorer:
-        return oriented(self.fitted.scorer(relation), self.split.graph[relation].symmetric)
+    def _candidates(self, relation: EdgeType) -> Candidates:
+        return self.split.candidates(relation, Seen.ALL, self.candidates)
 
-    def _prior(self, relation: EdgeType, pairs: np.ndarray) -> np.ndarray:
-        """The probability that the degrees alone give."""
-        task = self.split.task(Seen.ALL)
-        scorer = Degree().fit(task).scorer(task.graph, relation)
-        return self.prior_calibrations[relation].probability(score_pairs(scorer, pairs))
+    def _prior(self, relation: EdgeType, pairs: np.ndarray) -> dict[str, np.ndarray]:
+        if not self.prior_calibrations:
+            return {}
+        return {"prior": self.prior_calibrations[relation].probability(score_pairs(self.prior_scorer(relation), pairs))}
+
+    def _score_columns(self, relation: EdgeType, pairs: np.ndarray) -> dict[str, np.ndarray]:
+        candidates, scorer = self._candidates(relation), self.scorer(relation)
+        return {
+            **{name: column.to_numpy() for name, column in self.probabilities(relation, pairs).items()},
+            "known": candidates.is_known(pairs),
+            "rank": places(scorer, pairs, candidates),
+            "reverse_rank": places(Reversed(scorer), pairs[::-1], candidates.reversed()),
+        }
 
 
 def check_embeds(method: str, embeds: bool) -> None:

@@ -13,23 +13,21 @@ from hetlink.embed.features_mode import FeaturesMode
 from hetlink.embed.method import Method, MethodOnGraph
 from hetlink.embed.task import Task
 from hetlink.errors import InputError
-from hetlink.evaluate.calibration import Calibration, calibrate, rebase
-from hetlink.evaluate.metrics import Metrics, Outcome, measure, summarise
+from hetlink.evaluate.calibration import Calibration
+from hetlink.evaluate.outcome import Outcome, measure
 from hetlink.evaluate.scorer import Scorer, oriented, tabulated
 from hetlink.formats.weight_cache import DiskCache
+from hetlink.graph.audit import Audit
 from hetlink.graph.folds import Seen, Split
 from hetlink.pipeline import limits
+from hetlink.pipeline.calibrating import Calibrator
+from hetlink.pipeline.evaluation import Evaluation, evaluation_fields
 from hetlink.pipeline.options import CANDIDATES, DEFAULT_METHOD, MODES, check_choice, check_seed
 from hetlink.pipeline.predictor import Predictor
+from hetlink.pipeline.questions import audit_split, check_rankable, question_of
 from hetlink.schema import EdgeType
 
 Calibrations = dict[EdgeType, Calibration]
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    metrics: Metrics
-    baseline: Metrics  # the degree baseline on the same split
 
 
 def check_method(method: str, setting: str, mode: str, hyperparameters: Mapping[str, Any]) -> None:
@@ -75,6 +73,8 @@ def fit(
     check_seed(seed := split.seed if seed is None else seed)
     unfitted = registry.find_method(method)(seed=seed, device=device, **hyperparameters)
     split.check_hidden()
+    if split.edges:
+        check_rankable(split)
     limits.check_training(split, unfitted.config.hyperparameters())
     with gpu_errors_explained():
         return unfitted.fit(task_of(split))
@@ -116,30 +116,60 @@ class Trained:
                 method = FeaturesMode(method).fit(task)
         return cls(split, name.casefold(), resolved_settings(method, mode), MethodOnGraph(method, task.graph))
 
+    @property
+    def tested_on(self) -> Seen:
+        """What the tested model has learned from. A method that is cheap to refit takes in the validation edges."""
+        return Seen.VALIDATION if self.fitted.method.abilities.cheap_refit else Seen.TRAINING
+
+    @property
+    def trained_share(self) -> float:
+        """The share of the predicted relations' edges that the tested model has learned from."""
+        split = self.split
+        if split.kind == "random":  # as asked for, so that seeds compare
+            return round(1 - split.test_share - (split.validation_share if self.tested_on == Seen.TRAINING else 0), 6)
+        seen, whole = (
+            sum(edges.shape[1] for edges in split.task(s).train.values()) for s in (self.tested_on, Seen.ALL)
+        )
+        return seen / whole
+
     def evaluate(self, *, candidates: str = "all") -> Evaluation:
-        """The metrics on the test edges, pooled over the split's relations."""
+        """The metrics on the test edges, pooled over the split's relations, beside the degree baseline's.
+
+        Args:
+            candidates: `all`, or `linked` to rank only targets that have an edge of the relation.
+
+        Example:
+            >>> evaluation = hetlink.train(split).evaluate()
+            >>> evaluation.metrics["novel"]["heads"], evaluation.audit, evaluation.ranks()
+        """
         check_choice("candidates", candidates, CANDIDATES)
         if candidates not in self._evaluations:
-            self._evaluations[candidates] = Evaluation(
-                *(summarise([t.outcomes(r, [candidates])[0] for r in self.split.edges]) for t in (self, self.baseline))
-            )
+            ours = theirs = {r: self.outcomes(r, [candidates])[0] for r in self.split.edges}
+            if self.baseline is not self:
+                self.baseline.audits = self.audits
+                theirs = {r: self.baseline.outcomes(r, [candidates])[0] for r in self.split.edges}
+            fields = evaluation_fields(ours, theirs, self.audits)
+            self._evaluations[candidates] = Evaluation(self.method, self.split.kind, split=self.split, **fields)
         return self._evaluations[candidates]
 
-    def outcomes(self, relation: EdgeType, candidates: Sequence[str], *, heads: bool = True) -> list[Outcome]:
-        scorer = tabulated(self._oriented(self._tested, relation), self.split.shape(relation))
+    def outcomes(
+        self, relation: EdgeType, candidates: Sequence[str], *, heads: bool = True, tested_on: Seen | None = None
+    ) -> list[Outcome]:
+        """One for each choice of candidates. `tested_on` sets what the model learns from, in place of its own way."""
+        tested = self._tested if (tested_on or self.tested_on) == Seen.VALIDATION else self.fitted
+        scorer = tabulated(self._oriented(tested, relation), self.split.shape(relation))
         return measure(
             scorer,
-            self._rebased(scorer, relation, Seen.VALIDATION),
+            self._calibration(relation, scorer, Seen.VALIDATION),
             [self.split.candidates(relation, Seen.VALIDATION, choice) for choice in candidates],
-            self.split.edges[relation].test.numpy(),
-            self.split.negatives[relation].test.numpy(),
-            heads=heads,
+            question_of(self.split, relation, self.audits[relation], heads=heads),
         )
 
     def refit(self, *, candidates: str = "all") -> Predictor:
         """Measure the method, then learn from all known edges. The result predicts, and can be saved."""
-        evaluation = self.evaluate(candidates=candidates)
-        return replace(self.final(), candidates=candidates, metrics=evaluation.metrics, baseline=evaluation.baseline)
+        measured = self.evaluate(candidates=candidates)
+        figures = {"metrics": measured.metrics, "baseline": measured.baseline}
+        return replace(self.final(), candidates=candidates, audit=measured.audit, **figures)
 
     def final(self) -> Predictor:
         """The calibrated model of all known edges, without its metrics."""
@@ -152,27 +182,21 @@ class Trained:
         return self._predictor(self.fitted, dict.fromkeys(self.split.edges, Calibration()), {})
 
     def _predictor(self, fitted: MethodOnGraph, calibrations: Calibrations, priors: Calibrations) -> Predictor:
-        return Predictor(self.split.without_other_edges(), self.method, self.settings, fitted, calibrations, priors)
+        settings = self.settings | {"trained_share": self.trained_share}
+        return Predictor(self.split.without_other_edges(), self.method, settings, fitted, calibrations, priors)
 
     @cached_property
     def baseline(self) -> "Trained":
+        """It is tested on all that any method may be, so it has seen no fewer edges than this one."""
         return self if self.method == "degree" else train(self.split, "degree")
 
     @cached_property
-    def _tested(self) -> MethodOnGraph:
-        return self._refitted(Seen.VALIDATION) if self.fitted.method.abilities.cheap_refit else self.fitted
+    def audits(self) -> dict[EdgeType, Audit]:
+        return audit_split(self.split)
 
-    def _calibration(self, relation: EdgeType) -> Calibration:
-        split = self.split
-        if relation not in self._calibrations:
-            self._calibrations[relation] = calibrate(
-                self._oriented(self.fitted, relation),
-                split.candidates(relation, Seen.TRAINING),
-                split.edges[relation].validation.numpy(),
-                split.negatives[relation].validation.numpy(),
-                found_share=split.validation_share / (split.validation_share + split.test_share),
-            )
-        return self._calibrations[relation]
+    @cached_property
+    def _tested(self) -> MethodOnGraph:
+        return self._refitted(Seen.VALIDATION)
 
     def _refitted(self, seen: Seen) -> MethodOnGraph:
         task = task_of(self.split, seen)
@@ -180,10 +204,14 @@ class Trained:
             return MethodOnGraph(self.fitted.method.refit(task), task.graph)
 
     def _calibrated(self, final: MethodOnGraph) -> Calibrations:
-        return {r: self._rebased(self._oriented(final, r), r, Seen.ALL) for r in self.split.edges}
+        return {r: self._calibration(r, self._oriented(final, r), Seen.ALL) for r in self.split.edges}
 
-    def _rebased(self, scorer: Scorer, relation: EdgeType, seen: Seen) -> Calibration:
-        return rebase(self._calibration(relation), scorer, self.split.candidates(relation, seen), self.split.test_share)
+    def _calibration(self, relation: EdgeType, scorer: Scorer, seen: Seen) -> Calibration:
+        calibrator = Calibrator(self.split, relation)
+        if relation not in self._calibrations:
+            self._calibrations[relation] = calibrator.fit(self._oriented(self.fitted, relation))
+        fitted_to = self._oriented(self.fitted, relation) if calibrator.cold_end else None
+        return calibrator.carry(self._calibrations[relation], fitted_to, scorer, seen)
 
     def _oriented(self, fitted: MethodOnGraph, relation: EdgeType) -> Scorer:
         return oriented(fitted.scorer(relation), self.split.graph[relation].symmetric)

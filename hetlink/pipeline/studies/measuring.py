@@ -9,7 +9,7 @@ import numpy as np
 
 from hetlink.embed.stopping import validation_mrr
 from hetlink.errors import HetlinkError
-from hetlink.evaluate.metrics import Metrics, Outcome, rank_metrics, summarise
+from hetlink.evaluate.metrics import Metrics, summarise
 from hetlink.evaluate.scorer import oriented
 from hetlink.graph.folds import Split
 from hetlink.pipeline.studies.grid import Cell
@@ -65,7 +65,6 @@ def _figures(trained: Trained, cells: list[Cell]) -> list[dict[str, Metrics]]:
     def metrics(relations: list[EdgeType], index: int) -> Metrics:
         chosen = {r: outcomes[r][index] for r in relations}
         return summarise(list(chosen.values())) | {
-            "both_ends": _both_ends(split, chosen) if heads else {},
             "validation_mrr": float(np.mean([validation[r] for r in relations])),
         }
 
@@ -76,9 +75,3 @@ def _figures(trained: Trained, cells: list[Cell]) -> list[dict[str, Metrics]]:
     if len(rows) > 1:
         rows[POOLED] = list(split.edges)
     return [{name: metrics(of_row, i) for name, of_row in rows.items() if of_row} for i in range(len(cells))]
-
-
-def _both_ends(split: Split, outcomes: dict[EdgeType, Outcome]) -> dict[str, float]:
-    """Each test edge counts twice. A symmetric relation's tail ranks already hold both of its ends."""
-    heads = [outcome.heads for relation, outcome in outcomes.items() if not split.graph[relation].symmetric]
-    return rank_metrics(np.concatenate([outcome.filtered for outcome in outcomes.values()] + heads))
