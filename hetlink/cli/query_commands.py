@@ -51,6 +51,8 @@ def query(
 
     with hetlink.connect() as db:
         table = ask(db, text, values, write=write)
+    if saved and format_ == "table":
+        table = table.without("note")  # too long for a column, and already shown as a notice
     if table.columns or format_ == "json":
         print_rows(*table, format_)
     if saved and not table.rows:

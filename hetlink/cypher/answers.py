@@ -23,6 +23,10 @@ class Table(NamedTuple):
     def records(self) -> list[Row]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
+    def without(self, column: str) -> "Table":
+        kept = [index for index, name in enumerate(self.columns) if name != column]
+        return Table([self.columns[index] for index in kept], [[row[index] for index in kept] for row in self.rows])
+
     def frame(self) -> "pd.DataFrame":
         import pandas as pd  # slow, and the command line does without it
 

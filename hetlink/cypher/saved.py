@@ -2,42 +2,40 @@
 
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
-from typing import Any, Self
+from typing import Any
 
-from hetlink.cypher.templates import quote
+from hetlink.cypher.composing import NODE_PARAMETERS, compose, general_slots, read_folder
 from hetlink.errors import InputError, near_matches
-from hetlink.schema import PREDICTED
 
-NODE_PARAMETERS = ("node", "source", "target")  # where the header has a value for one, that is only an example
-
-# Neo4j 5 scans the whole database for what a query does not spell out, so hetlink rewrites these parts.
-NODE_SEARCH = re.compile(r"MATCH \((\w+)\) WHERE coalesce\(graph\.label.*\n.*toString\(\$\1\)(?:.*\n){2}.*")
-NODE_SEEK = r"UNWIND $\1[graph.name] AS \1_id MATCH (\1) WHERE elementId(\1) = \1_id"
-ANY_TYPE = "$any(types)"
-DEGREE = "COUNT { (inner)-[e]-() WHERE type(e) = type }"
+PARAMETER_LINE = "// :param "  # ends the header. Without its slashes, it is a command of Neo4j Browser
 
 
 @dataclass(frozen=True)
 class SavedQuery:
     name: str
-    text: str
+    source: str  # the file, with its slots
+
+    @property
+    def text(self) -> str:
+        """Cypher to paste."""
+        return compose(self.source, general_slots()) + "\n"
 
     @property
     def comments(self) -> list[str]:
         """What the query answers, then notes."""
-        return [line.removeprefix("// ") for line in self.text.partition("// :param ")[0].splitlines()]
+        return [line.removeprefix("// ") for line in self.source.partition(PARAMETER_LINE)[0].splitlines()]
 
     @property
     def header(self) -> dict[str, Any]:
-        values = self.text.partition("// :param ")[2].splitlines()[0]
+        values = self.source.partition(PARAMETER_LINE)[2].splitlines()[0]
         return json.loads(re.sub(r"(\w+): ", r'"\1": ', values))
 
     @property
     def required(self) -> list[str]:
+        """Where the header has a value for a node, that is only an example."""
         return [name for name, value in self.header.items() if name in NODE_PARAMETERS and value is not None]
 
     @property
@@ -55,29 +53,15 @@ class SavedQuery:
             raise InputError(f"{self.name} needs the parameter {missing[0]!r}, as in {example}.")
         return header | {name: _typed(name, str(value), header[name]) for name, value in given.items()}
 
-    def with_node_ids(self) -> Self:
-        """The query with each node parameter a map from a graph's name to element ids."""
-        return replace(self, text=NODE_SEARCH.sub(NODE_SEEK, self.text))
-
-    def with_types(self, known: Sequence[str], predicted: Sequence[str]) -> Self:
-        """The query for graphs whose edges and predictions have only these types."""
-        degrees = (f"WHEN {json.dumps(type_)} THEN COUNT {{ (inner)-[:{quote(type_)}]-() }}" for type_ in known)
-        text = self.text.replace(DEGREE, f"CASE type {' '.join(degrees)} END") if known else self.text
-        return replace(self, text=text.replace(ANY_TYPE, "|".join(map(quote, predicted or [PREDICTED]))))
-
-
-def standalone(text: str, values: dict[str, Any]) -> str:
-    """Cypher with these values written in, so that it runs with no parameters."""
-    quoted_or_parameter = r"""`[^`]*`|"(?:\\.|[^"\\])*"|\$(\w+)"""
-    body = re.sub(r"// :param .*\n", "", text)
-    return re.sub(quoted_or_parameter, lambda match: json.dumps(values[match[1]]) if match[1] else match[0], body)
+    def composed(self, slots: Mapping[str, str], values: Mapping[str, Any] | None = None) -> str:
+        """The query without its header, with faster `slots`. With `values` written in, it needs no parameters."""
+        body = self.source.partition(PARAMETER_LINE)[2].partition("\n")[2]
+        return compose(body, general_slots(values) | dict(slots))
 
 
 @cache
 def saved_queries() -> dict[str, SavedQuery]:
-    folder = files("hetlink.cypher") / "queries"
-    texts = {file.name.removesuffix(".cypher"): file.read_text(encoding="utf-8") for file in folder.iterdir()}
-    return {name: SavedQuery(name, texts[name]) for name in sorted(texts)}
+    return {name: SavedQuery(name, source) for name, source in sorted(read_folder("queries").items())}
 
 
 def is_name(text: str) -> bool:

@@ -1,6 +1,9 @@
 """A graph small enough to work by hand, built by plain Cypher and attached, with predictions written in."""
 
+from collections import Counter
+
 import hetlink
+from hetlink.cypher.catalog import FORMAT
 
 HOSTILE = "</title></text><script>document.title='x'</script><img src=x> {{7*7}} \\u0022 \" ` & # %41 $limit"
 BINDS = "binds `to` \\u0060"
@@ -50,10 +53,11 @@ RUNS = [
     ("pairs-1", "complex", "interacts", "finished", [(7157, 3, 0.02, 0.5, None)]),
     ("pairs-2", "transe", "interacts", "finished", [(3, 7157, 0.04, 0.5, None)]),
 ]
+KINDS = {"treats": "Drug:treats:Disease", "causes": "Drug:causes:Side effect", "interacts": "Gene:interacts:Gene"}
 JOIN = "MATCH (a {code: $a}), (b {code: $b}) CREATE (a)-[edge:$($type)]->(b) SET edge = $properties"
 
 
-def build(db):
+def build(db, runs=RUNS):
     for kind, nodes in NODES.items():
         rows = [{"code": code, "title": title} for code, title in nodes.items()]
         db.write("UNWIND $rows AS row CREATE (n:$($kind)) SET n = row", rows=rows, kind=kind)
@@ -68,12 +72,24 @@ def build(db):
     options = {"identifier": "code", "name": "title", "symmetric": ["interacts"]}
     hetlink.attach(db, "clinic", labels=list(NODES), types=list(EDGES), **options)
 
-    for id_, method, relation, status, predictions in RUNS:
-        type_ = f"PREDICTED_{relation}"
-        run = {"id": id_, "graph": "clinic", "method": method, "relation": relation, "status": status, "format": 1}
-        run |= {"predicted_types": [type_], "predictions": len(predictions), "stale": id_ == "effects"}
-        run |= {"mrr": {"ensemble": 0.6, "complex": 0.3, "old": 0.25, "degree": 0.2}.get(id_), "baseline_mrr": 0.2}
-        db.write("CREATE (run:Hetlink:Run) SET run = $run, run.created = datetime()", run=run | PATH_TABLE)
-        for rank, (a, b, score, prior, evidence) in enumerate(predictions, 1):
-            properties = {"score": score, "prior": prior, "evidence": evidence, "rank": rank}
-            db.write(JOIN, a=a, b=b, type=type_, properties=properties | {"run": id_, "method": method})
+    for id_, method, relation, status, predictions in runs:
+        mrr = {"ensemble": 0.6, "complex": 0.3, "old": 0.25, "degree": 0.2}.get(id_)
+        add_run(db, id_, method, KINDS[relation], predictions, status=status, stale=id_ == "effects", mrr=mrr)
+
+
+def add_run(db, id_, method, relation, predictions, *, top_k=None, **properties):
+    """Store each end's `top_k` of `predictions`, which are best first, as a real run does."""
+    type_ = f"PREDICTED_{relation.split(':')[1]}"
+    run = {"id": id_, "graph": "clinic", "method": method, "relation": relation.split(":")[1], "format": FORMAT}
+    run |= {"relations": [relation], "predicted_types": [type_], "predictions": len(predictions), "top_k": top_k}
+    run |= {"is_default": method == "ensemble", "is_baseline": method == "degree", "status": "finished"}
+    run |= {"stale": False, "baseline_mrr": 0.2, "seed": 0, "trained_share": 0.8, "splits": ["first"]}
+    db.write("CREATE (run:Hetlink:Run) SET run = $run, run.created = datetime()", run=run | PATH_TABLE | properties)
+    ranks, depth = Counter(), top_k or len(predictions)
+    for a, b, score, prior, evidence in predictions:
+        ranks.update([("source", a), ("target", b)])
+        rank, reverse_rank = ranks["source", a], ranks["target", b]
+        edge = {"score": score, "prior": prior, "evidence": evidence, "run": id_, "method": method, "rank": rank}
+        edge["reverse_rank"] = reverse_rank if reverse_rank <= depth else None
+        if min(rank, reverse_rank) <= depth:
+            db.write(JOIN, a=a, b=b, type=type_, properties=edge)

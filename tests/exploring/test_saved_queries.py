@@ -11,7 +11,9 @@ import pytest
 
 import hetlink
 from hetlink.cypher.answers import answer
+from hetlink.cypher.composing import node_id_slots, type_slots
 from hetlink.cypher.saved import saved_queries
+from hetlink.embed.registry import METHODS
 from hetlink.errors import InputError, ServerError
 from hetlink.pipeline.exploring.browsing import ready_query
 from tests.exploring.clinic import BINDS, BY_GENE, BY_PARTNER, BY_REGULATION, HOSTILE
@@ -150,10 +152,12 @@ def test_the_files_as_they_are_give_the_same_answers(clinic, name, parameters):
         assert hetlink.query(clinic, ready_query(clinic, name, parameters)).equals(expected)
 
 
-def test_hetlink_spells_out_what_the_server_would_scan_for():
+def test_every_slot_is_filled_and_no_query_names_a_method():
     for saved in saved_queries().values():
-        text = saved.with_node_ids().with_types(["a"], ["PREDICTED_a"]).text
-        assert not any(slow in text for slow in ("toStringOrNull", "$any", "type(e) = type")), saved.name
+        assert "${" not in saved.text
+        assert not any(f"'{method}'" in saved.text for method in METHODS)
+        fast = saved.composed(node_id_slots() | type_slots(["a"], ["a"]))
+        assert not any(scan in fast for scan in ("toStringOrNull", "[p]", "type(edge) = type")), saved.name
 
 
 def test_the_page_draws_the_evidence_with_names_as_text(clinic, page, tmp_path):

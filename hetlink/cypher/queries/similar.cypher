@@ -6,10 +6,7 @@ MATCH (run:Hetlink:Run {graph: graph.name, status: 'finished'})
 WHERE run.vector_index IS NOT NULL AND coalesce(run.method = toLower($method), true)
 WITH graph, run ORDER BY run.stale, run.created DESC
 WITH graph, collect(run)[0] AS run
-MATCH (node) WHERE coalesce(graph.label IN labels(node), true)
-WITH * WHERE toLower(toString($node)) IN
-  [toLower(toStringOrNull(node[graph.name_property])), toLower(toStringOrNull(node[graph.identifier_property]))]
-  AND any(kind IN labels(node) WHERE kind IN graph.kinds)
+${find_node}
 CALL (graph, run, node) {
   MATCH (node)<-[:HETLINK_EMBEDS]-(own:Embedding {run: run.id})
   WITH own.vector AS vector, [kind IN labels(node) WHERE kind IN graph.kinds][0] AS kind

@@ -1,5 +1,9 @@
-// The best candidates for one node. Browser adds every edge between the nodes that it shows, so more would be a tangle.
-MATCH ()-[best:`<type>` {run: $run}]->(node)
+// The best candidates for the target of a run's best prediction. Its slots are those of the saved queries.
+MATCH ()-[best${predicted_types} {run: $run}]->(node)
 WITH node ORDER BY best.score DESC LIMIT 1
-MATCH path = (node)-[p:`<type>` {run: $run}]-()
-RETURN path ORDER BY p.score DESC LIMIT 12
+MATCH (drawn:Hetlink:Run {id: $run}), (graph:Hetlink:Graph {name: drawn.graph})
+${finished_runs}
+WITH * WHERE run = drawn
+${best_of_node}
+MATCH path = ()-[p]->()
+RETURN path ORDER BY p.score DESC LIMIT $limit

@@ -2,13 +2,18 @@
 
 from hetlink.browser.style import style_sheet
 from hetlink.cypher.catalog import graph_records
+from hetlink.cypher.composing import compose, general_slots, type_slots
 from hetlink.cypher.database import Database, Row
 from hetlink.cypher.runs import read_runs
-from hetlink.cypher.saved import is_name, saved_query, standalone
-from hetlink.cypher.templates import statement
+from hetlink.cypher.saved import is_name, saved_query
+from hetlink.cypher.templates import template
 from hetlink.errors import InputError
 from hetlink.pipeline.exploring.scope import Scope
 from hetlink.progress import notice
+from hetlink.schema import PREDICTED
+
+# Browser adds every edge between the nodes that it shows, so more would be a tangle.
+DRAWN_CANDIDATES = 12
 
 
 def ready_query(db: Database, text: str | None, parameters: Row) -> str:
@@ -17,7 +22,7 @@ def ready_query(db: Database, text: str | None, parameters: Row) -> str:
         scope = Scope(db, saved_query(text), parameters)
         nodes = next(scope.readings())
         identifiers = {name: found[0].identifier for name, found in nodes.items() if len(found) == 1}
-        return standalone(scope.query.text, scope.values | identifiers)
+        return scope.query.composed(scope.slots, scope.values | identifiers)
     if parameters:
         raise InputError("--param goes with the name of a saved query.")
     if text:
@@ -26,8 +31,9 @@ def ready_query(db: Database, text: str | None, parameters: Row) -> str:
     if not runs:
         notice("There are no predictions yet, so the query draws the schema. Try `hetlink demo`.")
         return "CALL db.schema.visualization()"
-    drawing = statement("draw_predictions", type=runs[-1]["predicted_types"])
-    return standalone(drawing, {"run": runs[-1]["id"]})
+    types = [type_.removeprefix(PREDICTED) for type_ in runs[-1]["predicted_types"]]
+    values = {"run": runs[-1]["id"], "limit": DRAWN_CANDIDATES}
+    return compose(template("draw_predictions"), general_slots(values) | type_slots([], types))
 
 
 def database_style(db: Database) -> str:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 COLUMNS = ["path", "weight", "evidence", "names", "identifiers", "kinds", "types"]
-PREDICTION_COLUMNS = ["relation", "score", "prior", "method", "stale", "graph"]
+PREDICTION_COLUMNS = ["relation", "score", "prior", "method", "stale", "graph", "note"]
 
 
 def explain(
@@ -29,9 +29,19 @@ def explain(
     limit: int | None = None,
     html: str | Path | None = None,
 ) -> "pd.DataFrame":
-    """The known paths between two nodes, strongest first. `html` names a page to draw them on.
+    """The known paths between two nodes, strongest first.
+
+    Parameters:
+        source, target: Names, identifiers or `Kind::identifier`, in either order.
+        graph: Needed only if several graphs have both nodes.
+        relation: Needed only if the pair is predicted for several relations.
+        limit: The most paths to give. The column `note` says whether there are more.
+        html: A page to draw them on.
 
     `evidence` is empty where the paths are not a prediction's evidence, and `score` where there is no prediction.
+
+    Example:
+        hetlink.explain(db, "Escitalopram", "alcohol dependence", html="evidence.html")
     """
     return explanation(db, source, target, graph=graph, relation=relation, limit=limit, html=html).frame()
 
@@ -42,7 +52,8 @@ def explanation(db: Database, source: Any, target: Any, *, html: str | Path | No
     graphs = {graph.name: graph for graph in scope.graphs}
     paths = [_known_path(row, graphs[row["graph"]]) for row in rows]
     ends = (rows[0]["names"][0], rows[0]["names"][-1]) if rows else (source, target)
-    summary = _summary(rows[0], *ends) if rows else f"Found no known path between {source} and {target}."
+    nothing = f"Found no known path between {source} and {target} within three steps."
+    summary = _summary(rows[0], *ends) if rows else nothing
     notice(summary if summary.isprintable() else repr(summary))
     if html:
         prediction = f"predicted {rows[0]['relation']}" if rows and rows[0]["relation"] else None

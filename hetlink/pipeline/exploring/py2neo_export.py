@@ -12,7 +12,15 @@ if TYPE_CHECKING:
 
 
 def to_py2neo(db: Database, run: str, *, limit: int | None = None) -> "Subgraph":
-    """A copy of the run's predictions, or of its best `limit`, with their nodes. It is bound to no py2neo Graph."""
+    """A copy of a run's predictions with their nodes, bound to no py2neo Graph.
+
+    Parameters:
+        run: The run's id.
+        limit: Only this many of its best predictions.
+
+    Example:
+        subgraph = hetlink.to_py2neo(db, result.run, limit=100)
+    """
     try:
         from py2neo import Node, Relationship, Subgraph
     except ImportError:

@@ -4,17 +4,28 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from hetlink.cypher.answers import Table, answer
+from hetlink.cypher.composing import node_id_slots
 from hetlink.cypher.database import Database, Row
 from hetlink.cypher.saved import is_name, saved_query
 from hetlink.errors import InputError
 from hetlink.pipeline.exploring.scope import Scope
+from hetlink.progress import notice
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def query(db: Database, text: str, /, *, write: bool = False, **parameters: Any) -> "pd.DataFrame":
-    """The answer to Cypher, or to the saved query of this name. It may change the database only if `write`."""
+    """The answer to a query, as a frame.
+
+    Parameters:
+        text: Any Cypher, or the name of a saved query such as `candidates`.
+        write: Whether the query may change the database.
+        parameters: The value of each `$parameter`.
+
+    Example:
+        hetlink.query(db, "candidates", node="epilepsy syndrome", limit=5)
+    """
     return ask(db, text, parameters, write=write).frame()
 
 
@@ -35,7 +46,9 @@ def ask_saved(db: Database, scope: Scope) -> Table:
             }
             for name, found in nodes.items()
         }
-        table = answer(db, scope.query.with_node_ids().text, scope.values | ids)
+        table = answer(db, scope.query.composed(scope.slots | node_id_slots()), scope.values | ids)
         if table.rows:
             break
+    for note in dict.fromkeys(row["note"] for row in table.records() if row.get("note")):
+        notice(note if note.isprintable() else repr(note))
     return table

@@ -5,20 +5,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from hetlink.cypher.catalog import graph_records
+from hetlink.cypher.composing import NODE_PARAMETERS, type_slots
 from hetlink.cypher.database import Database, Row
 from hetlink.cypher.finding import Found, find_nodes, unknown_node
 from hetlink.cypher.runs import read_runs
-from hetlink.cypher.saved import NODE_PARAMETERS, SavedQuery
+from hetlink.cypher.saved import SavedQuery
 from hetlink.errors import InputError, near_matches
 from hetlink.pipeline.options import check_choice
-from hetlink.schema import PREDICTED, find_relation
+from hetlink.schema import PREDICTED, Relation, find_relation
 
 
 class Scope:
     """Checks the parameters, so that a slip of the keyboard never looks like an empty answer."""
 
     def __init__(self, db: Database, query: SavedQuery, parameters: Row) -> None:
-        self._db, self.values = db, query.values(parameters)
+        self._db, self.query, self.values = db, query, query.values(parameters)
         self.graphs = graph_records(db)
         if not self.graphs:
             raise InputError("The database holds no graph yet. Try `hetlink demo`.")
@@ -35,10 +36,13 @@ class Scope:
         self._predicted = {
             g.name: [r for r in g.relations if (g.name, PREDICTED + r.type) in types] for g in self.graphs
         }
-        relation = self.values["relation"] = self._relation(self.values.get("relation"))
-        self.query = query.with_types(
+        named = self._relations(self.values.get("relation"))
+        if named:
+            of_one_pair_of_kinds = self.values["relation"].strip().casefold() == named[0].full_name.casefold()
+            self.values["relation"] = named[0].full_name if of_one_pair_of_kinds else named[0].type
+        self.slots = type_slots(
             known=sorted({r.type for graph in self.graphs for r in graph.relations}),
-            predicted=[PREDICTED + relation] if relation else sorted({type_ for _, type_ in types}),
+            predicted=sorted({r.type for r in named or itertools.chain(*self._predicted.values())}),
         )
         self._found: dict[tuple[str, bool], list[Found]] = {}
 
@@ -65,12 +69,12 @@ class Scope:
         hint = near_matches(given, choices) or f" It holds: {', '.join(sorted(set(choices))) or 'none'}."
         raise InputError(f"The database holds no {name} {given!r}.{hint}")
 
-    def _relation(self, name: str | None) -> str | None:
+    def _relations(self, name: str | None) -> list[Relation]:
         if name is None:
-            return None
+            return []
         with suppress(InputError):  # a verb that several graphs share means the one with predictions
-            return find_relation(list(itertools.chain(*self._predicted.values())), name)[0].type
-        return find_relation([relation for graph in self.graphs for relation in graph.relations], name)[0].type
+            return find_relation(list(itertools.chain(*self._predicted.values())), name)
+        return find_relation([relation for graph in self.graphs for relation in graph.relations], name)
 
     def _find(self, text: str, likely: bool) -> list[Found]:
         if (text, likely) not in self._found:

@@ -1,0 +1,1 @@
+COUNT { (inner)-[edge]-() WHERE type(edge) = type }
