@@ -86,7 +86,7 @@ class Trainer:
         store = self.task.graph[relation]
         edges = mirrored(store.edge_index.to(self.config.device), store.symmetric)
         count = edges.shape[1]
-        weight = count ** (1 - self.config.balance) * (PREDICTED_WEIGHT if relation in self.task.train else 1)
+        weight = relation_weight(count, self.config.balance, is_predicted=relation in self.task.train)
         source, _, target = relation
         for from_source in (True, False):
             query_kind, answer_kind, pairs = (source, target, edges) if from_source else (target, source, edges.flip(0))
@@ -139,6 +139,11 @@ class Trainer:
         for (group, key), values in self.average.snapshot().items():
             weights[group][key] = values
         return flatten(weights)
+
+
+def relation_weight(edge_count: int, balance: float, *, is_predicted: bool) -> float:
+    """How much all the edges of a relation count together in the loss."""
+    return edge_count ** (1 - balance) * (PREDICTED_WEIGHT if is_predicted else 1)
 
 
 def _split_by_source(edges: Tensor, count: int, rng: np.random.Generator) -> list[EdgeGroups]:

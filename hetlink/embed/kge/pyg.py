@@ -1,5 +1,6 @@
 """Any `torch_geometric.nn.kge` model as a method, trained under its own loss."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from torch_geometric.data import HeteroData
 from torch_geometric.nn.kge import KGEModel
 
 from hetlink.embed.hyperparameters import EmbeddingConfig, config_with_keywords
+from hetlink.embed.kge.optimisation import relation_weight
 from hetlink.embed.method import Abilities, Method, refuse_unseen_nodes
 from hetlink.embed.registry import register_method
 from hetlink.embed.state_dicts import StateDict, flatten, unflatten
@@ -33,6 +35,10 @@ class PyGConfig(EmbeddingConfig):
     width: int = 64  # the model's `hidden_channels`
     learning_rate: float = 0.01
     batch_size: int = 4096
+    balance: float = 0.5  # at 0 every edge is as likely to be drawn, and at 1 every relation
+
+    def __post_init__(self) -> None:
+        self.check_between("balance", 0, 1)
 
 
 def register_kge(name: str, model: Callable[..., KGEModel], **defaults: Any) -> None:
@@ -42,7 +48,7 @@ def register_kge(name: str, model: Callable[..., KGEModel], **defaults: Any) -> 
         name: The method's name.
         model: Called as `model(num_nodes, num_relations, width, **keywords)`. Its keywords that have a default are
             hyperparameters. It needs a `forward`; without a `loss`, it is trained under the logistic loss.
-        **defaults: Other defaults for those, or for `width`, `epochs`, `learning_rate` and `batch_size`.
+        **defaults: Other defaults for those, or for `width`, `epochs`, `learning_rate`, `batch_size` and `balance`.
 
     Example:
         >>> hetlink.register_kge("pyg-transe", torch_geometric.nn.kge.TransE, p_norm=2)
@@ -63,8 +69,9 @@ class PyGMethod(Method[PyGConfig]):
         self._relations = [relation for relation in graph.edge_types if graph[relation].num_edges]
         if not self._relations:
             raise InputError(f"{type(self).__name__} needs edges to learn from, and the training graph has none.")
-        triples = torch.cat([self._triples(graph, relation) for relation in self._relations], dim=1).to(device)
-        batch_size = max(1, min(self.config.batch_size, triples.shape[1] // FEWEST_STEPS))
+        triples = [self._triples(graph, relation).to(device) for relation in self._relations]
+        draws = self._draws_per_epoch([part.shape[1] for part in triples], task)
+        batch_size = max(1, min(self.config.batch_size, sum(draws) // FEWEST_STEPS))
 
         with self._seeded():
             model = self._new_model().to(device)
@@ -73,9 +80,10 @@ class PyGMethod(Method[PyGConfig]):
             optimiser = torch.optim.Adam(model.parameters(), lr=self.config.learning_rate, fused=True)
 
             def epoch() -> None:
-                for batch in torch.randperm(triples.shape[1], device=device).split(batch_size):
+                drawn = torch.cat(list(map(_draw, triples, draws)), dim=1)
+                for batch in _draw(drawn, sum(draws)).split(batch_size, dim=1):
                     optimiser.zero_grad()
-                    check_finite(_loss(model, *triples[:, batch])).backward()
+                    check_finite(_loss(model, *batch)).backward()
                     optimiser.step()
 
             train_epochs(self, task, epoch, lambda: self._state_of(model))
@@ -119,6 +127,14 @@ class PyGMethod(Method[PyGConfig]):
             torch.manual_seed(self.config.seed)
             yield
 
+    def _draws_per_epoch(self, counts: list[int], task: Task) -> list[int]:
+        """For each relation. A small relation to predict would otherwise be lost among the large ones."""
+        weights = [
+            relation_weight(count, self.config.balance, is_predicted=relation in task.train)
+            for relation, count in zip(self._relations, counts, strict=True)
+        ]
+        return [math.ceil(sum(counts) * weight / sum(weights)) for weight in weights]
+
     def _first_nodes(self) -> dict[str, int]:
         return dict(zip(self._counts, accumulate(self._counts.values(), initial=0), strict=False))
 
@@ -136,6 +152,12 @@ class PyGMethod(Method[PyGConfig]):
         places = torch.rand(len(heads), dtype=torch.float64, device=heads.device) * counts[kinds]
         drawn = (ends - counts)[kinds] + places.long()
         return torch.where(replaces_head, drawn, heads), relations, torch.where(replaces_head, tails, drawn)
+
+
+def _draw(triples: Tensor, count: int) -> Tensor:
+    """In a random order, which starts again if there are too few."""
+    order = torch.randperm(triples.shape[1], device=triples.device)
+    return triples[:, order.repeat(math.ceil(count / len(order)))[:count]]
 
 
 def _loss(model: KGEModel, heads: Tensor, relations: Tensor, tails: Tensor) -> Tensor:
