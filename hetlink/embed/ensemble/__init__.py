@@ -1,5 +1,5 @@
-"""The default method: small networks over path counts, neighbour votes and closed forms, cross-fitted."""
+"""The default method: small networks over path counts, neighbours' votes and closed forms, cross-fitted."""
 
-from hetlink.embed.ensemble.fitting import fit
+from hetlink.embed.ensemble.stacking import Ensemble
 
-__all__ = ["fit"]
+__all__ = ["Ensemble"]

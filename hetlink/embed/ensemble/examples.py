@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hetlink.embed.ensemble.features import Feature, degrees, products
-from hetlink.embed.ensemble.graph import Graph
+from hetlink.embed.ensemble.inputs import Inputs
+from hetlink.embed.ensemble.visible import VisibleGraph, adjacency
+from hetlink.evaluate.candidates import Candidates
 
 FOLDS = 10
 COLD_SHARE = 0.015  # of the nodes at each end lose all their edges in a fold
@@ -42,25 +43,26 @@ def folds(count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
 
 
 def hide_and_sample(
-    graph: Graph,
-    features: Sequence[Feature],
+    graph: VisibleGraph,
+    candidates: Candidates,
+    inputs: Inputs,
     hidden: np.ndarray,
     most_sources: int,
     rng: np.random.Generator,
 ) -> Examples:
     """Hidden edges and a weighted sample of non-edges, described by the graph without the hidden edges."""
-    edges, candidates = graph.visible, graph.task.candidates(graph.relation)
+    edges = graph.edges(graph.relation)
     cold = [rng.random(count) < COLD_SHARE for count in candidates.shape]
     if candidates.symmetric:
         cold[1] = cold[0]
     hidden = hidden | cold[0][edges[0]] | cold[1][edges[1]]
-    positives = graph.showing(edges[:, hidden]).adjacency((graph.relation, True))
-    rest = graph.showing(edges[:, ~hidden])
-    source_degrees, target_degrees = degrees(rest)
+    positives = adjacency(graph.hiding({graph.relation: ~hidden}), graph.own_step())
+    rest = graph.hiding({graph.relation: hidden})
+    source_degrees, target_degrees = inputs.degrees(rest)
     sources, list_weights = _sample_sources(positives.sum(1) > 0, most_sources, rng)
     first_list = int(rng.integers(1 << 60))
     parts = []
-    for chunk, values in products(rest, features).rows(torch.from_numpy(sources)):
+    for chunk, values in inputs.products(rest).rows(torch.from_numpy(sources)):
         is_edge = positives[sources[chunk]].toarray() > 0
         chances = _hardness(values)[: len(is_edge)] * candidates.mask(sources[chunk])
         wanted = NEGATIVES * (1 + is_edge.sum(1, dtype=np.float32))

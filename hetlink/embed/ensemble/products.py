@@ -1,8 +1,9 @@
 """Products of matrices, evaluated for a few nodes of one end at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -13,7 +14,7 @@ from torch.nn.functional import embedding_bag
 LANES = 32  # nodes in a chunk
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sparse:
     """A matrix in compressed rows."""
 
@@ -28,10 +29,6 @@ class Sparse:
         arrays = rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data.astype(np.float32)
         starts, columns, values = map(torch.from_numpy, arrays)
         return cls(starts, columns, values, int(rows.shape[1]))
-
-    @classmethod
-    def identity(cls, size: int) -> "Sparse":
-        return cls.of(sparse.eye_array(size))
 
     @cached_property
     def csr(self) -> sparse.csr_array:
@@ -60,7 +57,7 @@ class Sparse:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Dense:
     values: Tensor
 
@@ -79,26 +76,32 @@ class Dense:
         return (self.values.T if transposed else self.values) @ state
 
 
-Matrix = Sparse | Dense
-Link = tuple[int, bool]  # a matrix by its position, and whether it is transposed
+class Factor(NamedTuple):
+    matrix: Sparse | Dense
+    transposed: bool = False
+
+
+Chain = tuple[Factor, ...]
+
+
+def transposed(chain: Chain) -> Chain:
+    return tuple(Factor(factor.matrix, not factor.transposed) for factor in reversed(chain))
 
 
 @dataclass(frozen=True)
 class Products:
     """Features of pairs. Each is a chain of matrices whose product has the shape [sources, targets]."""
 
-    matrices: tuple[Matrix, ...]
-    chains: tuple[tuple[Link, ...], ...]
+    chains: tuple[Chain, ...]
     shape: tuple[int, int]
 
     def reversed(self) -> "Products":
         """The same features, seen from the target's end."""
-        chains = tuple(tuple((matrix, not flip) for matrix, flip in chain[::-1]) for chain in self.chains)
-        return replace(self, chains=chains, shape=self.shape[::-1])
+        return Products(tuple(map(transposed, self.chains)), self.shape[::-1])
 
     def work(self) -> np.ndarray:
         """What each feature costs for one node, in stored entries."""
-        return np.array([sum(self.matrices[matrix].cost for matrix, _ in chain) for chain in self.chains])
+        return np.array([sum(factor.matrix.cost for factor in chain) for chain in self.chains])
 
     def rows(self, sources: Tensor) -> Iterator[tuple[slice, Tensor]]:
         """Chunks of `sources`, each with its values [features, targets, LANES], which the next overwrites."""
@@ -121,12 +124,19 @@ class Products:
             found[:, here] = values[:, pairs[1, here], rows[here] - chunk.start]
         return found
 
+    @cached_property
+    def _order(self) -> list[int]:
+        """The features, with chains that begin alike next to each other."""
+        keys = [[(id(factor.matrix), factor.transposed) for factor in chain] for chain in self.chains]
+        return sorted(range(len(keys)), key=keys.__getitem__)
+
     def _propagate(self, start: Tensor, out: Tensor) -> None:
-        """Send the columns of `start` along each chain. Sorted chains share the work of a common prefix."""
-        states: dict[tuple[Link, ...], Tensor] = {(): start}
-        for chain, feature in sorted((chain, feature) for feature, chain in enumerate(self.chains)):
+        """Send the columns of `start` along each chain. Chains share the work of a common beginning."""
+        states: dict[Chain, Tensor] = {(): start}
+        for feature in self._order:
+            chain = self.chains[feature]
             states = {prefix: state for prefix, state in states.items() if prefix == chain[: len(prefix)]}
             for length in range(len(states), len(chain) + 1):
-                matrix, flip = chain[length - 1]
-                states[chain[:length]] = self.matrices[matrix].times(states[chain[: length - 1]], not flip)
+                factor = chain[length - 1]
+                states[chain[:length]] = factor.matrix.times(states[chain[: length - 1]], not factor.transposed)
             out[feature] = states[chain]

@@ -6,11 +6,11 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from hetlink.embed.ensemble.examples import Examples
-from hetlink.embed.ensemble.network import compress, gains_for
+from hetlink.embed.ensemble.learner import compress, gains_for
 
 PENALTY = 5.0
 ROUNDS = 6  # the regression is refitted this often
-DEAR = 5e9  # a feature that takes this many multiplications for all pairs must gain twice as much
+DOUBLING_WORK = 5e9  # a feature that takes this many multiplications for all pairs must gain twice as much
 
 
 def screen(examples: Examples, sweep_work: np.ndarray, count: int) -> list[int]:
@@ -21,7 +21,7 @@ def screen(examples: Examples, sweep_work: np.ndarray, count: int) -> list[int]:
     inputs = torch.cat([compress(examples.values, gains_for(examples)), *always, examples.made_cold, ones])
     labels = examples.is_edge.float()
     offsets = (examples.weights * examples.list_weights).log()  # undoes the sampling
-    costs = 1 + torch.from_numpy(sweep_work) / DEAR
+    costs = 1 + torch.from_numpy(sweep_work) / DOUBLING_WORK
     chosen = list(range(offered, len(inputs)))
     for round_ in range(1, ROUNDS + 1):
         chances = _regress(inputs[chosen], labels, offsets)

@@ -1,20 +1,20 @@
 """The fitted ensemble of one relation."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import pad
 
-from hetlink.embed.ensemble.evidence import SHOWN, strongest_paths
-from hetlink.embed.ensemble.features import Feature, degrees, products
-from hetlink.embed.ensemble.graph import Graph, PathKind
-from hetlink.embed.ensemble.network import Network, compress
-from hetlink.embed.ensemble.products import LANES, Products, Sparse
-from hetlink.schema import EdgeType
+from hetlink.embed.ensemble.inputs import Inputs
+from hetlink.embed.ensemble.learner import Network, compress
+from hetlink.embed.ensemble.path_search import SHOWN, strongest_paths
+from hetlink.embed.ensemble.products import LANES, Products
+from hetlink.embed.ensemble.visible import Step, VisibleGraph, adjacency
+from hetlink.schema import EdgeType, PathKind
 
 EXPLAINED_AT_ONCE = 1 << 18
 
@@ -26,14 +26,13 @@ class EnsembleScorer:
     source_terms: Tensor  # [hidden units, sources]
     target_terms: Tensor
     paths: tuple[tuple[PathKind, ...], ...]  # the kinds of path behind each feature
-    edges: tuple[tuple[EdgeType, Sparse], ...]  # of the relations in those paths
+    edges: dict[EdgeType, sparse.csr_array]  # of the relations in those paths
 
     @classmethod
-    def of(cls, graph: Graph, features: Sequence[Feature], network: Network) -> "EnsembleScorer":
-        paths = tuple(feature.paths for feature in features)
-        relations = sorted({relation for path in chain(*paths) for relation, _ in path})
-        edges = tuple((relation, Sparse.of(graph.adjacency((relation, True)))) for relation in relations)
-        return cls(products(graph, features), network, *network.node_terms(*degrees(graph)), paths, edges)
+    def of(cls, graph: VisibleGraph, inputs: Inputs, network: Network) -> "EnsembleScorer":
+        paths = tuple(tuple(feature.paths(graph)) for feature in inputs.features)
+        edges = {step.relation: adjacency(graph, Step(step.relation)) for path in chain(*paths) for step in path}
+        return cls(inputs.products(graph), network, *network.node_terms(*inputs.degrees(graph)), paths, edges)
 
     def block(self, sources: Tensor, targets: Tensor) -> Tensor:
         if len(sources) <= len(targets):
@@ -65,7 +64,7 @@ class EnsembleScorer:
             asked = torch.from_numpy(pairs[:, part]).long()
             tiles = zip(asked.split(2048, dim=1), self.features.at(asked).split(2048, dim=1), strict=True)
             strengths = torch.cat([self._strengths(*tile, membership) for tile in tiles])
-            found[part] = strongest_paths(asked.numpy(), kinds, strengths.numpy(), dict(self.edges))
+            found[part] = strongest_paths(asked.numpy(), kinds, strengths.numpy(), self.edges)
         return kinds, found
 
     def _strengths(self, pairs: Tensor, values: Tensor, membership: Tensor) -> Tensor:

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 
 import numba
 import numpy as np
+from scipy import sparse
 
-from hetlink.embed.ensemble.graph import PathKind, end_of
-from hetlink.embed.ensemble.products import Sparse
-from hetlink.schema import EdgeType
+from hetlink.embed.ensemble.visible import Step
+from hetlink.schema import EdgeType, PathKind
 
 SHOWN = 3
 
 
 def strongest_paths(
-    pairs: np.ndarray, kinds: Sequence[PathKind], strengths: np.ndarray, edges: Mapping[EdgeType, Sparse]
+    pairs: np.ndarray, kinds: Sequence[PathKind], strengths: np.ndarray, edges: Mapping[EdgeType, sparse.csr_array]
 ) -> np.ndarray:
     """For each pair, the kinds with the highest positive `strengths` [n, kinds] that have a simple path."""
     found = np.full((pairs.shape[1], SHOWN), -1)
@@ -32,20 +32,27 @@ def strongest_paths(
     return found
 
 
-def has_simple_path(pairs: np.ndarray, path: PathKind, edges: Mapping[EdgeType, Sparse]) -> np.ndarray:
-    """Whether a path of this kind leads from each source to its target without meeting a node twice."""
-    steps = [edges[relation] if forward else edges[relation].transposed for relation, forward in path]
-    kinds = [end_of((path[0][0], not path[0][1])), *map(end_of, path)]
+def has_simple_path(pairs: np.ndarray, path: PathKind, edges: Mapping[EdgeType, sparse.csr_array]) -> np.ndarray:
+    """Whether a path of this kind leads from each source to its target without meeting a node twice.
+
+    `edges` has each relation's adjacency matrix, without loops, and with both directions of a symmetric edge.
+    """
+    steps = [edges[relation] if forward else edges[relation].T for relation, forward in path]
+    kinds = [Step(*path[0]).start, *(Step(*step).end for step in path)]
     # Places on the path where a node must differ from the one at another place.
     clash = np.array([[a == b and i != j for j, b in enumerate(kinds)] for i, a in enumerate(kinds)])
     while len(steps) < 3:  # a shorter path waits on its source first
-        steps.insert(0, Sparse.identity(len(steps[0].starts) - 1))
+        steps.insert(0, sparse.eye_array(steps[0].shape[0]))
         clash = np.pad(clash, (1, 0))
-    first, second, last = ((m.starts.numpy(), m.columns.numpy()) for m in (*steps[:2], steps[2].transposed))
-    return _search(np.ascontiguousarray(pairs), first, second, last, steps[1].width, clash)
+    return _search(np.ascontiguousarray(pairs), *map(_rows, (steps[0], steps[1], steps[2].T)), steps[1].shape[1], clash)
 
 
-Rows = tuple[np.ndarray, np.ndarray]
+Rows = tuple[np.ndarray, np.ndarray]  # where each row starts, and the columns
+
+
+def _rows(matrix: sparse.sparray) -> Rows:
+    rows = matrix.tocsr()
+    return rows.indptr.astype(np.int32, copy=False), rows.indices.astype(np.int32, copy=False)
 
 
 @numba.njit(cache=True, nogil=True)

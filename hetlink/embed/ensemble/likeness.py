@@ -1,47 +1,55 @@
-"""How alike two nodes of a kind are: the cosine of their profiles.
+"""How alike two nodes of a kind are: the cosine of their profiles."""
 
-A view is one step, or a step and then a hierarchy to climb. A node's profile is what its views reach.
-"""
+from dataclasses import dataclass
 
 import numba
 import numpy as np
 from scipy import sparse
 
-from hetlink.embed.ensemble.graph import Graph, PathKind, Recipe, end_of
+from hetlink.embed.ensemble.visible import Step, VisibleGraph, adjacency, cached
 
 NEIGHBOURS = 48
 ANCESTOR_LEVELS = 4
 COMMON = 1000  # a trait of more nodes than this says little, and its cost is quadratic
 
 
-def profiles(graph: Graph, views: tuple[PathKind, ...]) -> sparse.csr_array:
-    """Rows of unit length, in which each view that a node has counts equally."""
+@dataclass(frozen=True)
+class View:
+    """One way to be alike: to reach the same nodes by a step, or to reach classes with the same ancestors."""
+
+    step: Step
+    hierarchy: Step | None = None
+
+
+@cached
+def profiles(graph: VisibleGraph, views: tuple[View, ...]) -> sparse.csr_array:
+    """What each node's views reach, as rows of unit length. Each view that a node has counts equally."""
     if len(views) > 1:
-        parts = [graph.made(Recipe(profiles, (view,))) for view in views]
-        return _unit_rows(sparse.hstack(parts, format="csr"))
-    step, *hierarchy = views[0]
-    traits = graph.adjacency(step)
-    if end_of(step) == end_of(graph.back(step)):  # neighbours are alike too
+        return _unit_rows(sparse.hstack([profiles(graph, (view,)) for view in views], format="csr"))
+    (view,) = views
+    traits = adjacency(graph, view.step)
+    if view.step.start == view.step.end:  # neighbours are alike too
         traits = traits + sparse.diags_array(np.sign(traits.sum(0) + traits.sum(1)))
-    for climb in hierarchy:
+    if view.hierarchy:
         for _ in range(ANCESTOR_LEVELS):
-            traits = (traits + traits @ graph.adjacency(climb)).sign()
+            traits = (traits + traits @ adjacency(graph, view.hierarchy)).sign()
     holders = traits.sum(0)
     rarity = np.log1p(np.count_nonzero(traits.sum(1)) / np.maximum(holders, 1)) * (holders <= COMMON)
     return _unit_rows(traits @ sparse.diags_array(rarity))
 
 
-def neighbours(graph: Graph, views: tuple[PathKind, ...], count: int) -> sparse.csr_array:
+def neighbours(graph: VisibleGraph, views: tuple[View, ...], count: int) -> sparse.csr_array:
     """Each node's cosines with the `count` other nodes that are most like it."""
-    nodes, cosines = (ranked[:, :count].flatten() for ranked in graph.made(Recipe(_ranked, views)))
+    nodes, cosines = (ranked[:, :count].flatten() for ranked in _ranked(graph, views))
     size = len(nodes) // count
     found = sparse.csr_array((cosines, nodes, np.arange(size + 1) * count), shape=(size, size))
     found.eliminate_zeros()
     return found
 
 
-def _ranked(graph: Graph, views: tuple[PathKind, ...]) -> tuple[np.ndarray, np.ndarray]:
-    rows = graph.made(Recipe(profiles, views))
+@cached
+def _ranked(graph: VisibleGraph, views: tuple[View, ...]) -> tuple[np.ndarray, np.ndarray]:
+    rows = profiles(graph, views)
     return _nearest(_arrays(rows), _arrays(rows.T.tocsr()))
 
 

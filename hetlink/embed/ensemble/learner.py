@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from hetlink.embed.ensemble import kernel
+from hetlink.embed.ensemble import forward_pass
 from hetlink.embed.ensemble.examples import Examples
 
 WIDTH = 32  # hidden units of a member
@@ -28,7 +28,7 @@ def gains_for(examples: Examples) -> Tensor:
 
 def compress(values: Tensor, gains: Tensor) -> Tensor:
     """Linear near zero and logarithmic above. Only regressions go below zero, and how far matters little."""
-    return (values * gains).add_(1).clamp_(min=kernel.FLOOR).log_()
+    return (values * gains).add_(1).clamp_(min=forward_pass.FLOOR).log_()
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Network:
     def logits(self, values: Tensor, far_terms: Tensor, near_terms: Tensor) -> Tensor:
         """[far nodes, LANES] from a chunk's values [features, far nodes, LANES] and both ends' node terms."""
         arrays = values.flatten(1), self.gains[:, 0], self.pair_weights, self.out_weights, far_terms, near_terms
-        logits = kernel.logits(*(array.contiguous().numpy() for array in arrays))
+        logits = forward_pass.logits(*(array.contiguous().numpy() for array in arrays))
         return torch.from_numpy(logits).view(values.shape[1:]) + self.out_bias
 
     def contributions(self, node_terms: Tensor, inputs: Tensor) -> Tensor:

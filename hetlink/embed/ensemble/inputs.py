@@ -1,0 +1,30 @@
+"""What the networks read about a pair."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hetlink.embed.ensemble.families import Feature
+from hetlink.embed.ensemble.products import Products
+from hetlink.embed.ensemble.visible import Step, VisibleGraph, adjacency
+
+
+@dataclass(frozen=True)
+class Inputs:
+    features: tuple[Feature, ...]
+    source_steps: tuple[Step, ...]  # in which the source's degree counts. The first is the relation to predict
+    target_steps: tuple[Step, ...]
+
+    def products(self, graph: VisibleGraph) -> Products:
+        return Products(tuple(feature.chain(graph) for feature in self.features), graph.shape)
+
+    def degrees(self, graph: VisibleGraph) -> tuple[Tensor, Tensor]:
+        """For sources, then targets, [1 + steps, nodes]: 1 if the node is cold, then its log degree in each step."""
+        return _log_degrees(graph, self.source_steps), _log_degrees(graph, self.target_steps)
+
+
+def _log_degrees(graph: VisibleGraph, steps: tuple[Step, ...]) -> Tensor:
+    counts = np.stack([adjacency(graph, step).sum(1) * graph.edge_scale(step) for step in steps])
+    return torch.from_numpy(np.concatenate([counts[:1] == 0, np.log1p(counts)])).float()
