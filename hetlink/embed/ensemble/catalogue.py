@@ -1,69 +1,114 @@
-"""The features on offer for a relation."""
+"""The features on offer for a relation. Evidence from its training edges decides which, and no name does."""
 
-from collections.abc import Iterator
-from itertools import islice, product
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
 
-from hetlink.embed.ensemble import factors
-from hetlink.embed.ensemble.families import Feature, LowRank, PairVotes, Path, PathCount, Ridge, Votes
+import numpy as np
+
+from hetlink.embed.ensemble import closed_forms
+from hetlink.embed.ensemble.families import Ease, Feature, LowRank, PairVotes, PathCount, Ridge, Votes
+from hetlink.embed.ensemble.inputs import Inputs
 from hetlink.embed.ensemble.likeness import View
-from hetlink.embed.ensemble.visible import Step, VisibleGraph
+from hetlink.embed.ensemble.path_sampling import sample_paths
+from hetlink.embed.ensemble.visible import Path, Step, VisibleGraph, adjacency, degrees
 
-MOST_PATHS = 160
-PATH_VALUES = 1 << 22  # fewer where a source would have more path counts than this
-MOST_VIEWS = 16
-# The relation's own share of the kernel, and the strength of the penalty.
-RIDGES = ((1.0, 1.5), (1.0, 8.0), (0.5, 3.0), (0.3, 1.0), (0.0, 0.7))
+MOST_PATHS, FEWEST_PATHS = 96, 16
+PATH_VALUES = 1 << 22  # there are fewer kinds where a source would have more path counts than this
+VOTING_VIEWS = 8  # at each end, views that get votes of their own
+JOINT_VIEWS = 128  # and views that are joined into one
+MOST_DEGREES = 24  # steps at each end
+OVERLAP = 0.05  # a relation that joins this share of the training pairs runs parallel to them
+RIDGES = ((1.0, 1.5), (1.0, 8.0), (0.5, 3.0), (0.3, 1.0), (0.0, 0.7))  # the relation's own share, and the penalty
+EASE_PENALTIES = (0.7, 6.0)
 RANKS = (32, 192)
 
+LeftOut = dict[str, int | list[str]]  # by reason: what was left out, or how many
 
-def catalogue(graph: VisibleGraph) -> list[Feature]:
-    source, _, target = graph.relation
-    most_paths = min(MOST_PATHS, max(PATH_VALUES // graph.shape[1], 16))
-    paths = (path for length in (1, 2, 3) for path in _paths(graph, source, target, length))
-    features: list[Feature] = [PathCount(path) for path in islice(paths, most_paths) if path != (graph.own_step(),)]
+
+@dataclass(frozen=True)
+class End:
+    """What is known about the nodes at one end of the relation."""
+
+    from_target: bool
+    own: Step
+    views: tuple[View, ...]  # beside `own`, the most telling first
+    degree_steps: tuple[Step, ...]
+
+
+def catalogue(graph: VisibleGraph, parallel_edges_hidden: bool, rng: np.random.Generator) -> tuple[Inputs, LeftOut]:
+    """Where a split hides the edges that run beside a held-out edge, no feature may tell whether a pair has one."""
+    evidence = sample_paths(graph, direct=not parallel_edges_hidden, rng=rng)
+    paths = evidence.best(min(MOST_PATHS, max(PATH_VALUES // graph.shape[1], FEWEST_PATHS)))
+    parallel = _parallel_steps(graph) if parallel_edges_hidden else []
+    strengths = evidence.strengths()
+    source, target = ends = [_end(graph, from_target, strengths, parallel) for from_target in (False, True)]
+    features: list[Feature] = [PathCount(path) for path in paths]
     if not graph.free:
-        features += [*_from_similar(graph, from_target=False), *_from_similar(graph, from_target=True)]
-        steps = graph.own_step(), graph.own_step(from_target=True)
-        ends = (filter(None, [(View(own),), _other_views(graph, own)]) for own in steps)
-        features += [PairVotes(*views) for views in product(*ends)]
-        if min(graph.shape) > factors.ANCHORS:
-            features += map(LowRank, RANKS)
-    return features
+        features += [feature for end in ends for feature in _from_similar_nodes(graph, end)]
+        both_ends = product(*(filter(None, [(View(end.own),), end.views]) for end in ends))
+        features += [PairVotes(*views) for views in both_ends]
+        features += _from_the_relation_alone(graph)
+    others = [(end, step) for end in ends for step in graph.steps_from(end.own.start) if step != end.own]
+    left_out: LeftOut = {
+        "kinds of path with weaker evidence": evidence.found - len(paths),
+        "views with weaker evidence": sum(step not in {view.step for view in end.views} for end, step in others),
+        "degrees with weaker evidence": sum(step not in end.degree_steps for end, step in others),
+        "views and degrees that would reveal a parallel edge": list(map(str, parallel)),
+    }
+    return Inputs(tuple(features), source.degree_steps, target.degree_steps), left_out
 
 
-def degree_steps(graph: VisibleGraph, from_target: bool) -> tuple[Step, ...]:
+def _parallel_steps(graph: VisibleGraph) -> list[Step]:
+    """From the source. To be alike by one of these is partly to have that edge to the target."""
+    own = graph.own_step()
+    edges = adjacency(graph, own)
+    beside = [step for step in graph.steps_from(own.start) if step.end == own.end and step != own]
+    return [step for step in beside if edges[tuple(graph.pairs(step))].sum() >= OVERLAP * edges.nnz]
+
+
+def _end(graph: VisibleGraph, from_target: bool, strengths: Mapping[Path, float], parallel: list[Step]) -> End:
     own = graph.own_step(from_target)
-    return tuple(dict.fromkeys([own, *graph.steps_from(own.start)]))
+    barred = {own, *(map(graph.back, parallel) if from_target else parallel)}
+    steps = [step for step in graph.steps_from(own.start) if step not in barred]
 
+    def view_strength(step: Step) -> float:
+        return strengths.get(graph.through_similar(step, from_target), 0)
 
-def _paths(graph: VisibleGraph, start: str, end: str, length: int) -> Iterator[Path]:
-    for step in graph.steps_from(start):
-        if length > 1:
-            yield from ((step, *rest) for rest in _paths(graph, step.end, end, length - 1))
-        elif step.end == end:
-            yield (step,)
+    def degree_strength(step: Step) -> float:
+        ours, theirs = (counts - counts.mean() for counts in np.log1p([degrees(graph, own), degrees(graph, step)]))
+        return abs(ours @ theirs) / (np.linalg.norm(theirs) or 1)
 
-
-def _other_views(graph: VisibleGraph, own: Step) -> tuple[View, ...]:
-    """The ways, apart from `own`, in which two nodes that it starts from can be alike."""
-    steps = [step for step in graph.steps_from(own.start) if step != own]
-    return tuple(_with_ancestors(graph, step) for step in steps[:MOST_VIEWS])
+    views = [_with_ancestors(graph, step) for step in sorted(steps, key=view_strength, reverse=True)[:JOINT_VIEWS]]
+    degree_steps = sorted(steps, key=degree_strength, reverse=True)[:MOST_DEGREES]
+    return End(from_target, own, tuple(views), (own, *degree_steps))
 
 
 def _with_ancestors(graph: VisibleGraph, step: Step) -> View:
-    if graph.climbs(graph.back(step)):
-        return View(step)
-    return View(step, hierarchy=next(filter(graph.climbs, graph.steps_from(step.end)), None))
+    """The view of a step, up the largest hierarchy of the kind that it reaches."""
+    hierarchies = [] if graph.climbs(graph.back(step)) else filter(graph.climbs, graph.steps_from(step.end))
+    return View(step, max(hierarchies, key=lambda climb: adjacency(graph, climb).nnz, default=None))
 
 
-def _from_similar(graph: VisibleGraph, from_target: bool) -> list[Feature]:
-    own = graph.own_step(from_target)
-    others = _other_views(graph, own)
-    groups = dict.fromkeys([(View(own),), (_with_ancestors(graph, own),), *((view,) for view in others), others])
-    features: list[Feature] = [
-        Votes(from_target, views, closest_only) for views in filter(None, groups) for closest_only in (False, True)
+def _from_similar_nodes(graph: VisibleGraph, end: End) -> list[Feature]:
+    single = [View(end.own), _with_ancestors(graph, end.own), *end.views[:VOTING_VIEWS]]
+    groups = filter(None, dict.fromkeys([*((view,) for view in single), end.views]))
+    votes = [Votes(end.from_target, views, closest_only) for views in groups for closest_only in (False, True)]
+    ridges = [
+        Ridge(end.from_target, end.views if own_share < 1 else (), own_share, penalty)
+        for own_share, penalty in RIDGES
+        if end.views or own_share == 1
     ]
-    for own_share, penalty in RIDGES:
-        if others or own_share == 1:
-            features.append(Ridge(from_target, others if own_share < 1 else (), own_share, penalty))
+    return [*votes, *ridges]
+
+
+def _from_the_relation_alone(graph: VisibleGraph) -> list[Feature]:
+    """Closed forms for a relation that is too large at both ends for the ridges to read all of it."""
+    linked = [np.count_nonzero(degrees(graph, graph.own_step(from_target))) for from_target in (False, True)]
+    if min(linked) <= closed_forms.ANCHORS:
+        return []
+    features: list[Feature] = [LowRank(rank, smooth) for rank in RANKS for smooth in (False, True)]
+    if min(linked) <= closed_forms.EASE_NODES:
+        smaller_ends = [False, True] if graph.symmetric else [bool(linked[1] < linked[0])]
+        features += [Ease(from_target, penalty) for from_target in smaller_ends for penalty in EASE_PENALTIES]
     return features

@@ -1,18 +1,16 @@
 """Cross-fitting: training pairs whose features come from a graph without their edges."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from hetlink.embed.ensemble.hiding import Fold
 from hetlink.embed.ensemble.inputs import Inputs
-from hetlink.embed.ensemble.visible import VisibleGraph, adjacency
 from hetlink.evaluate.candidates import Candidates
 
-FOLDS = 10
-COLD_SHARE = 0.015  # of the nodes at each end lose all their edges in a fold
 NEGATIVES = 24  # for each positive of a source, and as many again for the source itself
 
 
@@ -34,30 +32,15 @@ class Examples:
     def joined(cls, parts: Sequence["Examples"]) -> "Examples":
         return cls(*(torch.cat([getattr(part, f.name) for part in parts], dim=-1) for f in fields(cls)))
 
-
-def folds(count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """Masks of edges to hide, without end: partition after partition."""
-    while True:
-        parts = rng.permutation(count) % FOLDS
-        yield from (parts == part for part in range(min(FOLDS, count)))
+    def keeping(self, features: Sequence[int]) -> "Examples":
+        return replace(self, values=self.values[features])
 
 
-def hide_and_sample(
-    graph: VisibleGraph,
-    candidates: Candidates,
-    inputs: Inputs,
-    hidden: np.ndarray,
-    most_sources: int,
-    rng: np.random.Generator,
+def sample_examples(
+    fold: Fold, candidates: Candidates, inputs: Inputs, most_sources: int, rng: np.random.Generator
 ) -> Examples:
-    """Hidden edges and a weighted sample of non-edges, described by the graph without the hidden edges."""
-    edges = graph.edges(graph.relation)
-    cold = [rng.random(count) < COLD_SHARE for count in candidates.shape]
-    if candidates.symmetric:
-        cold[1] = cold[0]
-    hidden = hidden | cold[0][edges[0]] | cold[1][edges[1]]
-    positives = adjacency(graph.hiding({graph.relation: ~hidden}), graph.own_step())
-    rest = graph.hiding({graph.relation: hidden})
+    """A fold's hidden edges and a weighted sample of non-edges, described by the graph without the hidden edges."""
+    rest, positives, cold = fold.graph, fold.hidden_edges, fold.made_cold
     source_degrees, target_degrees = inputs.degrees(rest)
     sources, list_weights = _sample_sources(positives.sum(1) > 0, most_sources, rng)
     first_list = int(rng.integers(1 << 60))

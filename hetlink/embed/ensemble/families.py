@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from hetlink.embed.ensemble import factors
+from hetlink.embed.ensemble import closed_forms, factors
 from hetlink.embed.ensemble.likeness import View
 from hetlink.embed.ensemble.products import Chain, Factor, transposed
-from hetlink.embed.ensemble.visible import Step, VisibleGraph
-
-Path = tuple[Step, ...]  # a kind of path
+from hetlink.embed.ensemble.visible import Path, VisibleGraph, describe_path
 
 
 @dataclass(frozen=True)
@@ -24,6 +22,9 @@ class PathCount:
     def paths(self, graph: VisibleGraph) -> list[Path]:
         """The kinds of path, of at most three steps, that the feature weighs."""
         return [self.steps]
+
+    def __str__(self) -> str:
+        return f"paths {describe_path(self.steps)}"
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,9 @@ class Votes:
     def paths(self, graph: VisibleGraph) -> list[Path]:
         return _paths_through_similar(graph, self.views, self.from_target)
 
+    def __str__(self) -> str:
+        return f"votes of the {'closest' if self.closest_only else 'similar'} {_nodes(self.from_target)} by {_views(self.views)}"
+
 
 @dataclass(frozen=True)
 class Ridge:
@@ -56,13 +60,42 @@ class Ridge:
 
     def chain(self, graph: VisibleGraph) -> Chain:
         own = graph.own_step(self.from_target)
-        weights = factors.ridge(graph, own, self.views, self.own_share, self.penalty)
-        chain = Factor(weights), Factor(factors.anchor_votes(graph, own))
+        weights = closed_forms.ridge(graph, own, self.views, self.own_share, self.penalty)
+        chain = Factor(weights), Factor(closed_forms.anchor_votes(graph, own))
         return transposed(chain) if self.from_target else chain
 
     def paths(self, graph: VisibleGraph) -> list[Path]:
         own = [View(graph.own_step(self.from_target))] if self.own_share else []
         return _paths_through_similar(graph, (*own, *self.views), self.from_target)
+
+    def __str__(self) -> str:
+        kernel = ["the relation"] * (self.own_share > 0) + [_views(self.views)] * bool(self.views)
+        return f"ridge on {_nodes(self.from_target)} by {' and '.join(kernel)}, penalty {self.penalty:g}"
+
+
+@dataclass(frozen=True)
+class Ease:
+    """A regression of one end's edges on those of all other nodes of its kind, by the relation alone."""
+
+    from_target: bool
+    penalty: float
+    family: Literal["ease"] = "ease"
+
+    def chain(self, graph: VisibleGraph) -> Chain:
+        own = graph.own_step(self.from_target)
+        matrices = (
+            closed_forms.linked(graph, own),
+            closed_forms.ease(graph, own, self.penalty),
+            closed_forms.linked_votes(graph, own),
+        )
+        chain = tuple(map(Factor, matrices))
+        return transposed(chain) if self.from_target else chain
+
+    def paths(self, graph: VisibleGraph) -> list[Path]:
+        return [graph.through_similar(graph.own_step(), from_target=False)]
+
+    def __str__(self) -> str:
+        return f"EASE on {_nodes(self.from_target)}, penalty {self.penalty:g}"
 
 
 @dataclass(frozen=True)
@@ -83,26 +116,38 @@ class PairVotes:
     def paths(self, graph: VisibleGraph) -> list[Path]:
         return []
 
+    def __str__(self) -> str:
+        return f"votes of similar pairs, by {_views(self.source_views)} and by {_views(self.target_views)}"
+
 
 @dataclass(frozen=True)
 class LowRank:
     """The relation projected on its leading singular vectors."""
 
     rank: int
+    smooth: bool  # the weaker vectors count much less
     family: Literal["low rank"] = "low rank"
 
     def chain(self, graph: VisibleGraph) -> Chain:
-        basis = factors.basis(graph, graph.relation, self.rank)
-        return Factor(basis), Factor(basis, transposed=True), Factor(factors.damped(graph, graph.relation))
+        return tuple(map(Factor, closed_forms.low_rank(graph, graph.own_step(), self.rank, self.smooth)))
 
     def paths(self, graph: VisibleGraph) -> list[Path]:
-        return _paths_through_similar(graph, (View(graph.own_step()),), from_target=False)
+        return [graph.through_similar(graph.own_step(), from_target=False)]
+
+    def __str__(self) -> str:
+        return f"the relation at rank {self.rank}{', smoothed' * self.smooth}"
 
 
-Feature = PathCount | Votes | Ridge | PairVotes | LowRank
+Feature = PathCount | Votes | Ridge | Ease | PairVotes | LowRank
 
 
 def _paths_through_similar(graph: VisibleGraph, views: tuple[View, ...], from_target: bool) -> list[Path]:
-    """From one end to a node that shares a neighbour with it, and on by the relation."""
-    paths = [(view.step, graph.back(view.step), graph.own_step(from_target)) for view in views]
-    return [tuple(map(graph.back, reversed(path))) if from_target else path for path in paths]
+    return [graph.through_similar(view.step, from_target) for view in views]
+
+
+def _nodes(from_target: bool) -> str:
+    return "targets" if from_target else "sources"
+
+
+def _views(views: tuple[View, ...]) -> str:
+    return str(views[0]) if len(views) == 1 else f"{len(views)} views together"

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hetlink.embed.ensemble.families import Feature
+from hetlink.embed.ensemble.factors import detours
+from hetlink.embed.ensemble.families import Feature, PathCount
 from hetlink.embed.ensemble.products import Products
 from hetlink.embed.ensemble.visible import Step, VisibleGraph, adjacency
 
@@ -18,7 +19,10 @@ class Inputs:
     target_steps: tuple[Step, ...]
 
     def products(self, graph: VisibleGraph) -> Products:
-        return Products(tuple(feature.chain(graph) for feature in self.features), graph.shape)
+        counts = {place: f.steps for place, f in enumerate(self.features) if isinstance(f, PathCount)}
+        walks = {place: detours(graph, path, graph.own_step()) for place, path in counts.items()}
+        subtracted = {place: matrix for place, matrix in walks.items() if matrix}
+        return Products(tuple(feature.chain(graph) for feature in self.features), graph.shape, subtracted)
 
     def degrees(self, graph: VisibleGraph) -> tuple[Tensor, Tensor]:
         """For sources, then targets, [1 + steps, nodes]: 1 if the node is cold, then its log degree in each step."""

@@ -20,6 +20,9 @@ class View:
     step: Step
     hierarchy: Step | None = None
 
+    def __str__(self) -> str:
+        return f"{self.step} and its ancestors" if self.hierarchy else str(self.step)
+
 
 @cached
 def profiles(graph: VisibleGraph, views: tuple[View, ...]) -> sparse.csr_array:

@@ -1,10 +1,12 @@
 """Products of matrices, evaluated for a few nodes of one end at a time."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+import numba
 import numpy as np
 import torch
 from scipy import sparse
@@ -12,6 +14,8 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 LANES = 32  # nodes in a chunk
+DENSE_SPEED = 16  # cells of a dense product that cost as much as one entry of a sparse one
+ROUNDING = 1e-5  # a difference this small beside its terms is zero
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +67,7 @@ class Dense:
 
     @property
     def cost(self) -> float:
-        return self.values.numel() / 16
+        return self.values.numel() / DENSE_SPEED
 
     @cached_property
     def transposed(self) -> "Dense":
@@ -76,8 +80,18 @@ class Dense:
         return (self.values.T if transposed else self.values) @ state
 
 
+Matrix = Sparse | Dense
+
+
+def stored(matrix: sparse.sparray) -> Matrix:
+    """In the form that multiplies faster."""
+    if matrix.nnz * DENSE_SPEED > math.prod(matrix.shape):
+        return Dense(torch.from_numpy(matrix.astype(np.float32).toarray()))
+    return Sparse.of(matrix)
+
+
 class Factor(NamedTuple):
-    matrix: Sparse | Dense
+    matrix: Matrix
     transposed: bool = False
 
 
@@ -94,10 +108,12 @@ class Products:
 
     chains: tuple[Chain, ...]
     shape: tuple[int, int]
+    subtracted: Mapping[int, Sparse] = field(default_factory=dict)  # from the product of the chain at this place
 
     def reversed(self) -> "Products":
         """The same features, seen from the target's end."""
-        return Products(tuple(map(transposed, self.chains)), self.shape[::-1])
+        subtracted = {feature: matrix.transposed for feature, matrix in self.subtracted.items()}
+        return Products(tuple(map(transposed, self.chains)), self.shape[::-1], subtracted)
 
     def work(self) -> np.ndarray:
         """What each feature costs for one node, in stored entries."""
@@ -111,6 +127,14 @@ class Products:
             state = torch.zeros(self.shape[0], LANES)
             state[chunk, torch.arange(len(chunk))] = 1
             self._propagate(state, values)
+            for feature, matrix in self.subtracted.items():
+                _subtract_rows(
+                    values[feature].numpy(),
+                    matrix.starts.numpy(),
+                    matrix.columns.numpy(),
+                    matrix.values.numpy(),
+                    chunk.numpy(),
+                )
             yield slice(start, start + len(chunk)), values
 
     def at(self, pairs: Tensor) -> Tensor:
@@ -140,3 +164,14 @@ class Products:
                 factor = chain[length - 1]
                 states[chain[:length]] = factor.matrix.times(states[chain[: length - 1]], not factor.transposed)
             out[feature] = states[chain]
+
+
+@numba.njit(cache=True, nogil=True)
+def _subtract_rows(
+    out: np.ndarray, starts: np.ndarray, columns: np.ndarray, values: np.ndarray, rows: np.ndarray
+) -> None:
+    """Take these rows of a sparse matrix from the lanes of `out`."""
+    for lane, row in enumerate(rows):
+        for entry in range(starts[row], starts[row + 1]):
+            rest = out[columns[entry], lane] - values[entry]
+            out[columns[entry], lane] = rest if rest > ROUNDING * values[entry] else 0

@@ -4,15 +4,17 @@ import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+import torch
 from pydantic import TypeAdapter
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from hetlink.embed.ensemble.examples import FOLDS
+from hetlink.embed.ensemble.hiding import FOLDS
 from hetlink.embed.ensemble.inference import EnsembleScorer
 from hetlink.embed.ensemble.inputs import Inputs
-from hetlink.embed.ensemble.learner import Network
-from hetlink.embed.ensemble.selection import learn
+from hetlink.embed.ensemble.learner import Network, train
+from hetlink.embed.ensemble.selection import Effort, select
 from hetlink.embed.ensemble.visible import SharedCache, VisibleGraph, adjacency
 from hetlink.embed.hyperparameters import Config
 from hetlink.embed.method import Abilities, Method
@@ -67,10 +69,15 @@ class Ensemble(Method[EnsembleConfig]):
             graph = VisibleGraph.of(task.graph, relation, free_edges, usual_count, self._cache)
             if not adjacency(graph, graph.own_step()).nnz:
                 raise InputError(f"{relation[1]} has no training edge between two different nodes to learn from.")
-            fitted = learn(
-                graph, task.candidates(relation), config.seed, config.features, config.members, config.epochs
-            )
-            self.learned[relation] = Learned(*fitted, usual_count, free_edges)
+            effort = Effort.for_relation(graph, features=config.features, members=config.members)
+            inputs, examples, left_out = select(graph, task, effort, np.random.default_rng(config.seed))
+            network = train(examples, effort.members, config.epochs, torch.Generator().manual_seed(config.seed))
+            self.learned[relation] = Learned(inputs, network, usual_count, free_edges)
+            self.details[":".join(relation)] = {
+                "used": list(map(str, inputs.features)),
+                "left_out": {reason: things for reason, things in left_out.items() if things},
+                "members": effort.members,
+            }
         return self
 
     def refit(self, task: Task) -> "Ensemble":

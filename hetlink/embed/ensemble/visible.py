@@ -32,6 +32,18 @@ class Step(NamedTuple):
     def end(self) -> str:
         return self.relation[2 if self.forward else 0]
 
+    def __str__(self) -> str:
+        return describe_path((self,))
+
+
+Path = tuple[Step, ...]  # a kind of path
+
+
+def describe_path(path: Path) -> str:
+    """Such as `Drug -binds-> Gene <-involves- Disease`."""
+    arrows = (("-{}-> {}" if step.forward else "<-{}- {}").format(step.relation[1], step.end) for step in path)
+    return " ".join([path[0].start, *arrows])
+
 
 class Entry(NamedTuple):
     value: Any
@@ -109,9 +121,15 @@ class VisibleGraph:
     def steps_from(self, kind: str) -> list[Step]:
         """The steps that paths may take from a kind: those of the relation to predict, then in the graph's order."""
         relations = [r for r in self.data.edge_types if r != self.relation and self.data[r].edge_index.shape[1]]
-        forward = map(Step, sorted(relations) if self.free else [self.relation, *sorted(relations)])
+        forward = map(Step, relations if self.free else [self.relation, *relations])
         both_ways = dict.fromkeys(way for step in forward for way in (step, self.back(step)))
         return [step for step in both_ways if step.start == kind]
+
+    def through_similar(self, step: Step, from_target: bool) -> Path:
+        """From one end to a node with which it shares a neighbour by `step`, and on by the relation to the other."""
+        if from_target:
+            return self.own_step(), step, self.back(step)
+        return step, self.back(step), self.own_step()
 
     def climbs(self, step: Step) -> bool:
         """Whether the step leads from a class to its parent."""
@@ -122,10 +140,18 @@ class VisibleGraph:
         edges = self.data[relation].edge_index.numpy()
         return edges[:, ~self.hidden[relation]] if relation in self.hidden else edges
 
+    def pairs(self, step: Step) -> np.ndarray:
+        """[2, n]: where the step starts and ends. No step stays on its node."""
+        edges = self.edges(step.relation)
+        if step.start == step.end:
+            edges = edges[:, edges[0] != edges[1]]
+        return mirrored(edges if step.forward else edges[::-1], self.data[step.relation].symmetric)
+
     def edge_scale(self, step: Step) -> float:
         """What an edge counts for, so that counts keep their scale when the relation to predict gains edges."""
-        count = self.edges(step.relation).shape[1]
-        return min(self.usual_count / max(count, 1), 1) if step.relation == self.relation else 1
+        if step.relation != self.relation:
+            return 1
+        return min(self.usual_count / max(self.edges(self.relation).shape[1], 1), 1)
 
     def recall(self, key: Hashable, make: Callable[[], Result]) -> Result:
         """The cached value. What `make` reads is noted, so a value never reaches a fold that hides its edges."""
@@ -158,11 +184,12 @@ def cached(
 
 @cached
 def adjacency(graph: VisibleGraph, step: Step) -> sparse.csr_array:
-    """Ones where the step leads from a row to a column. No step stays on its node."""
+    """Ones where the step leads from a row to a column."""
     if not step.forward:
         return adjacency(graph, Step(step.relation)).T.tocsr()
-    edges = graph.edges(step.relation)
-    if step.start == step.end:
-        edges = edges[:, edges[0] != edges[1]]
     shape = graph.data[step.start].num_nodes, graph.data[step.end].num_nodes
-    return adjacency_matrix(mirrored(edges, graph.data[step.relation].symmetric), shape).astype(np.float32)
+    return adjacency_matrix(graph.pairs(step), shape).astype(np.float32)
+
+
+def degrees(graph: VisibleGraph, step: Step) -> np.ndarray:
+    return np.bincount(graph.pairs(step)[0], minlength=graph.data[step.start].num_nodes)
