@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 # A registered class, or the module:name of a built-in one within this package.
 METHODS: dict[str, "type[Method[Any]] | str"] = {
-    "ensemble": "unconverted:Ensemble",
+    "ensemble": "ensemble:Ensemble",
     "degree": "degree:Degree",
     "walking": "walks.labelled:WalkingRDF",
     "node2vec": "walks.node2vec:Node2Vec",

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from hetlink.embed.ensemble.network import Network
-from hetlink.embed.ensemble.products import Dense, Products, Sparse
-from hetlink.embed.ensemble.scorer import EnsembleScorer
+from hetlink.embed.ensemble.inference import EnsembleScorer
+from hetlink.embed.ensemble.learner import Network
+from hetlink.embed.ensemble.products import Dense, Factor, Products, Sparse
 from hetlink.embed.scorers import PairNetwork, SumScorer, VectorScorer
 from hetlink.errors import UnsavableError
 from hetlink.evaluate.scorer import Scorer
@@ -54,11 +54,12 @@ def _ends(scorer: VectorScorer | PairNetwork) -> Tree:
 
 def _path_network_tree(scorer: EnsembleScorer) -> Tree:
     """The ensemble of a format 1 model, whose features are products of stored matrices."""
-    network = scorer.network
+    network, chains = scorer.network, scorer.features.chains
+    matrices = list(dict.fromkeys(factor.matrix for chain in chains for factor in chain))
     return {
         "form": "path network",
-        "matrices": {number: _matrix_tree(matrix) for number, matrix in enumerate(scorer.features.matrices)},
-        "chains": scorer.features.chains,
+        "matrices": {number: _matrix_tree(matrix) for number, matrix in enumerate(matrices)},
+        "chains": [[(matrices.index(factor.matrix), factor.transposed) for factor in chain] for chain in chains],
         "shape": scorer.features.shape,
         "gains": network.gains,
         "weights": {"pair": network.pair_weights, "source": network.source_weights, "target": network.target_weights},
@@ -66,20 +67,24 @@ def _path_network_tree(scorer: EnsembleScorer) -> Tree:
         "output": {"weight": network.out_weights, "bias": network.out_bias},
         "node terms": {"source": scorer.source_terms, "target": scorer.target_terms},
         "paths": scorer.paths,
-        "edges": {relation: _matrix_tree(matrix) for relation, matrix in scorer.edges},
+        "edges": {relation: _matrix_tree(Sparse.of(matrix)) for relation, matrix in scorer.edges.items()},
     }
 
 
 def _path_network(tree: Mapping[str, Any]) -> EnsembleScorer:
     weights, output, node_terms = tree["weights"], tree["output"], tree["node terms"]
     hidden = weights["pair"], weights["source"], weights["target"], tree["bias"]
+    matrices = list(map(_matrix, tree["matrices"].values()))
+    chains = tuple(
+        tuple(Factor(matrices[place], transposed) for place, transposed in chain) for chain in tree["chains"]
+    )
     return EnsembleScorer(
-        Products(tuple(map(_matrix, tree["matrices"].values())), tree["chains"], tree["shape"]),
+        Products(chains, tree["shape"]),
         Network(tree["gains"], *hidden, output["weight"], output["bias"]),
         node_terms["source"],
         node_terms["target"],
         tree["paths"],
-        tuple((relation, _sparse(matrix)) for relation, matrix in tree["edges"].items()),
+        {relation: _sparse(matrix).csr for relation, matrix in tree["edges"].items()},
     )
 
 

@@ -56,6 +56,16 @@ class Task:
     validation_negatives: Edges = field(default_factory=dict)
     final: bool = False  # it holds every known edge, so what is fitted on it is the model that predicts
     cache: WeightCache = field(default_factory=dict)  # the pipeline hands in one that is on disk
+    split_kind: str = "random"  # how the validation and test edges were chosen
+    known_negatives: Edges = field(default_factory=dict)  # pairs that the graph says are no edge
+    features: dict[str, str | None] = field(default_factory=dict)  # node attributes to learn from, and declared types
+    weight: str | None = None  # the edge attribute of confidence
+    dated_by: str | None = None  # the edge attribute of a time split's dates
+
+    @property
+    def parallel_edges_hidden(self) -> bool:
+        """Whether a held-out pair has lost every other edge between its two nodes, though a training pair has not."""
+        return self.split_kind not in ("given", "time")
 
     def candidates(self, relation: EdgeType) -> Candidates:
         """The typed pairs that are not training edges."""

@@ -1,6 +1,7 @@
 """What the networks read about a pair."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from hetlink.embed.ensemble.factors import detours
 from hetlink.embed.ensemble.families import Feature, PathCount
 from hetlink.embed.ensemble.products import Products
 from hetlink.embed.ensemble.visible import Step, VisibleGraph, adjacency
+from hetlink.schema import EdgeType
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,10 @@ class Inputs:
     features: tuple[Feature, ...]
     source_steps: tuple[Step, ...]  # in which the source's degree counts. The first is the relation to predict
     target_steps: tuple[Step, ...]
+
+    def relations(self) -> set[EdgeType]:
+        """Those whose edges are read."""
+        return {step.relation for step in _steps_within(astuple(self))}
 
     def products(self, graph: VisibleGraph) -> Products:
         counts = {place: f.steps for place, f in enumerate(self.features) if isinstance(f, PathCount)}
@@ -32,3 +38,11 @@ class Inputs:
 def _log_degrees(graph: VisibleGraph, steps: tuple[Step, ...]) -> Tensor:
     counts = np.stack([adjacency(graph, step).sum(1) * graph.edge_scale(step) for step in steps])
     return torch.from_numpy(np.concatenate([counts[:1] == 0, np.log1p(counts)])).float()
+
+
+def _steps_within(value: object) -> Iterator[Step]:
+    if isinstance(value, Step):
+        yield value
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _steps_within(item)

@@ -28,8 +28,8 @@ INPUTS_JSON = TypeAdapter(Inputs)
 
 @dataclass(frozen=True, kw_only=True)
 class EnsembleConfig(Config):
-    features: int = 0  # the most features of a pair to keep. 0 suits the relation's size
-    members: int = 0  # networks to average. 0 suits the relation's size
+    features: int = 0
+    members: int = 0
     epochs: int = 5
 
     def __post_init__(self) -> None:
@@ -51,7 +51,17 @@ class Learned:
 
 
 class Ensemble(Method[EnsembleConfig]):
-    """Small networks over path counts, neighbours' votes and closed forms."""
+    """Small networks over path counts, neighbours' votes and closed forms.
+
+    Args:
+        features: The most features of a pair to keep. With 0, the number suits the relation's size.
+        members: Networks to average. With 0, the number suits the relation's size.
+        epochs: Passes over the training pairs.
+
+    Example:
+        >>> ensemble = Ensemble(seed=0).fit(task)
+        >>> ensemble.details["Compound:TREATS_CtD:Disease"]["used"]
+    """
 
     defaults = EnsembleConfig()
     abilities = Abilities(free_setting=True, cheap_refit=True, unseen_nodes=True, evidence=True)
@@ -92,6 +102,10 @@ class Ensemble(Method[EnsembleConfig]):
         learned = self.learned[relation]
         visible = VisibleGraph.of(graph, relation, learned.free_edges, learned.usual_count, self._cache)
         return EnsembleScorer.of(visible, learned.inputs, learned.network)
+
+    def relations_read(self, graph: HeteroData) -> list[EdgeType]:
+        read = {relation for learned in self.learned.values() for relation in learned.inputs.relations()}
+        return [relation for relation in graph.edge_types if relation in read]
 
     def state_dict(self) -> StateDict:
         return flatten(

@@ -1,0 +1,89 @@
+"""Tasks with a known structure for the ensemble."""
+
+import numpy as np
+import torch
+from hypothesis import strategies as st
+
+from hetlink.embed.ensemble.visible import SharedCache, Step, VisibleGraph, adjacency
+from hetlink.embed.task import Task
+from hetlink.evaluate.ranking import rank_edges
+from tests.embed import graphs
+
+TREATS = ("Drug", "treats", "Disease")
+BINDS = ("Drug", "binds", "Gene")
+INVOLVES = ("Disease", "involves", "Gene")
+LISTED = ("Drug", "listed", "Shop")
+MEETS = ("Gene", "meets", "Gene")
+SIZES = {"Drug": 300, "Disease": 60, "Gene": 120, "Shop": 40}
+GROUPS = 10
+
+
+def task_of(sizes, edges, relation, *, held_out=None, symmetric=False, hierarchy=False, free=False, **fields):
+    within_kind = [name for name in edges if name[0] == name[2]]
+    graph = graphs.graph_of(sizes, edges, within_kind * symmetric, within_kind * hierarchy)
+    train = graph[relation].edge_index
+    graph[relation].edge_index = train[:, :0] if free else train
+    validation = {} if held_out is None else {relation: torch.from_numpy(held_out)}
+    return Task(graph, {relation: train}, validation, free, **fields)
+
+
+def within_groups(relation, chance, rng):
+    """Random edges between nodes whose positions are equal modulo GROUPS."""
+    sources, targets = np.ogrid[: SIZES[relation[0]], : SIZES[relation[2]]]
+    same_group = sources % GROUPS == targets % GROUPS
+    return np.stack(np.nonzero(same_group & (rng.random(same_group.shape) < chance)))
+
+
+def split(relation, edges, others, rng, **flags):
+    held = rng.random(edges.shape[1]) < 0.25
+    return task_of(SIZES, others | {relation: edges[:, ~held]}, relation, held_out=edges[:, held], **flags)
+
+
+def side_edges(rng):
+    noise = np.stack(np.nonzero(rng.random((SIZES["Drug"], SIZES["Shop"])) < 0.1))
+    return {BINDS: within_groups(BINDS, 0.4, rng), INVOLVES: within_groups(INVOLVES, 0.4, rng), LISTED: noise}
+
+
+def planted(**flags):
+    """Drugs treat the diseases of their group, which genes reveal. The last 50 drugs treat nothing yet."""
+    rng = np.random.default_rng(0)
+    edges = within_groups(TREATS, 0.4, rng)
+    return split(TREATS, edges[:, edges[0] < 250], side_edges(rng), rng, **flags)
+
+
+def ranks(method, task):
+    ((relation, held_out),) = task.validation.items()
+    return rank_edges(method.scorer(task.graph, relation), held_out.numpy(), task.candidates(relation)).filtered
+
+
+def all_scores(method, task):
+    (relation,) = task.train
+    return method.scorer(task.graph, relation).block(*map(torch.arange, task.candidates(relation).shape))
+
+
+def all_values(products):
+    """[features, sources, targets]"""
+    return products.at(torch.cartesian_prod(*map(torch.arange, products.shape)).T).view(-1, *products.shape)
+
+
+def simple_paths(graph, path, source):
+    """The nodes of each path of this kind that meets no node twice, found by listing every walk."""
+    walks = [[(Step(*path[0]).start, source)]]
+    for step in map(Step._make, path):
+        edges = adjacency(graph, step)
+        walks = [[*walk, (step.end, node)] for walk in walks for node in edges[[walk[-1][1]]].indices]
+    return [[node for _, node in walk] for walk in walks if len(set(walk)) == len(walk)]
+
+
+def simple_path_exists(graph, path, source, target):
+    return any(nodes[-1] == target for nodes in simple_paths(graph, path, source))
+
+
+def graph_of(task):
+    ((relation, edges),) = task.train.items()
+    return VisibleGraph.of(task.graph, relation, edges if task.free else None, edges.shape[1], SharedCache())
+
+
+def small_edges(most):
+    pairs = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=1, max_size=most, unique=True)
+    return pairs.map(lambda found: np.array(found).T)
