@@ -47,7 +47,7 @@ def catalogue(graph: VisibleGraph, parallel_edges_hidden: bool, rng: np.random.G
     if not graph.free:
         features += [feature for end in ends for feature in _from_similar_nodes(graph, end)]
         both_ends = product(*(filter(None, [(View(end.own),), end.views]) for end in ends))
-        features += [PairVotes(*views) for views in both_ends]
+        features += [PairVotes(source_views, target_views) for source_views, target_views in both_ends]
         features += _from_the_relation_alone(graph)
     others = [(end, step) for end in ends for step in graph.steps_from(end.own.start) if step != end.own]
     left_out: LeftOut = {

@@ -45,7 +45,8 @@ class Votes:
         return _paths_through_similar(graph, self.views, self.from_target)
 
     def __str__(self) -> str:
-        return f"votes of the {'closest' if self.closest_only else 'similar'} {_nodes(self.from_target)} by {_views(self.views)}"
+        voters = "closest" if self.closest_only else "similar"
+        return f"votes of the {voters} {_nodes(self.from_target)} by {_views(self.views)}"
 
 
 @dataclass(frozen=True)

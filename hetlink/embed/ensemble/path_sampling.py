@@ -39,7 +39,7 @@ class PathEvidence:
         """Chosen one by one. Edges that are explained count less, so a second rule beats a copy of the first."""
         weights = np.ones(self.wins.shape[1])
         is_open = _sign_test(self.wins, weights) >= np.maximum(self.handicaps - LENIENCE, LEAST_EVIDENCE)
-        chosen = []
+        chosen: list[Path] = []
         while is_open.any() and len(chosen) < count:
             kind = np.where(is_open, _sign_test(self.wins, weights) - self.handicaps, -np.inf).argmax()
             is_open[kind] = False
@@ -132,7 +132,7 @@ def _list_paths(lists: EdgeLists, pairs: np.ndarray, base: int) -> tuple[np.ndar
         edge = first_edge[node]
         while edge >= 0:
             codes.append(prefix * base + steps[edge])
-            path_pairs.append(pair)
+            path_pairs.append(np.int64(pair))
             edge = next_edge[edge]
 
     for pair in range(pairs.shape[1]):

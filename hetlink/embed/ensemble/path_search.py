@@ -44,7 +44,8 @@ def has_simple_path(pairs: np.ndarray, path: PathKind, edges: Mapping[EdgeType, 
     while len(steps) < 3:  # a shorter path waits on its source first
         steps.insert(0, sparse.eye_array(steps[0].shape[0]))
         clash = np.pad(clash, (1, 0))
-    return _search(np.ascontiguousarray(pairs), *map(_rows, (steps[0], steps[1], steps[2].T)), steps[1].shape[1], clash)
+    first, second, last = _rows(steps[0]), _rows(steps[1]), _rows(steps[2].T)
+    return _search(np.ascontiguousarray(pairs), first, second, last, steps[1].shape[1], clash)
 
 
 Rows = tuple[np.ndarray, np.ndarray]  # where each row starts, and the columns

@@ -14,7 +14,8 @@ from torch_geometric.data import HeteroData
 from hetlink.graph.edges import adjacency_matrix, mirrored
 from hetlink.schema import EdgeType
 
-Arguments, Result = ParamSpec("Arguments"), TypeVar("Result")
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 Name = str | EdgeType  # of a kind or of a relation
 
 
