@@ -12,6 +12,7 @@ from .embed.task import Task as Task
 from .errors import HetlinkError as HetlinkError
 from .formats.split_file import open_export as open_export
 from .graph.folds import Split as Split
+from .loaders.overview import Overview as Overview
 from .pipeline.classification import classify as classify
 from .pipeline.comparing import compare as compare
 from .pipeline.exploring.explaining import explain as explain
@@ -23,6 +24,7 @@ from .pipeline.history import runs as runs
 from .pipeline.inventory import attach as attach
 from .pipeline.inventory import drop as drop
 from .pipeline.inventory import graphs as graphs
+from .pipeline.loading import add as add
 from .pipeline.loading import load as load
 from .pipeline.outside_list import evaluate as evaluate
 from .pipeline.predictor import Predictor as Predictor

@@ -1,49 +1,61 @@
 """Files in, one checked node table and edge table out. Loaders know no database."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from hetlink.errors import InputError, near_matches
-from hetlink.loaders.alshahrani import read_alshahrani
-from hetlink.loaders.hetionet import read_hetionet
-from hetlink.loaders.hpo import read_hpo
+from hetlink.loaders.built_in.alshahrani import read_alshahrani
+from hetlink.loaders.built_in.hetionet import read_hetionet
+from hetlink.loaders.built_in.hpo import read_hpo
 from hetlink.loaders.own import read_own
-from hetlink.loaders.pairs import read_names, read_pairs
+from hetlink.loaders.pairs import denied_pairs, read_names, read_pairs
+from hetlink.loaders.reading import Reading
 from hetlink.loaders.tables import GraphTables
+from hetlink.loaders.user_files import Sources, listed
 
-__all__ = ["BUILT_IN", "GraphTables", "read_graph", "read_names", "read_pairs"]
+__all__ = ["BUILT_IN", "GraphTables", "denied_pairs", "read_graph", "read_names", "read_pairs"]
 
 BUILT_IN = ("hetionet", "alshahrani", "hpo")
+_FOR_OWN_GRAPHS = ("columns", "symmetric", "directed", "relation", "kinds", "format", "sheets")
 
 
 def read_graph(
     name: str,
     *,
-    source: Path | None = None,
-    nodes: Path | None = None,
-    edges: Path | None = None,
-    columns: Mapping[str, str] | None = None,
-    symmetric: Sequence[str] = (),
-    directed: Sequence[str] = (),
+    source: str | Path | None = None,
+    nodes: Sources = None,
+    edges: Sources = None,
+    folds: Mapping[str, Sources] = {},
+    **options: Any,
 ) -> GraphTables:
-    """Read a built-in graph, or under any other name the user's own from `edges` and `nodes`.
+    """Read a built-in graph, or under any other name the user's own.
 
-    `columns` maps a role (`source`, `relation`, `id`, ...) to its header. `symmetric` and `directed` name
-    relations whose direction is not to be judged from their edges.
+    `folds` has the edges of each fold by its name. `hetlink.load` describes the rest; `options` are those of `Reading`.
     """
-    source, nodes, edges = (Path(path).expanduser() if path else None for path in (source, nodes, edges))
-    graph = name.casefold()
+    reading, graph = Reading(**options), name.casefold()
+    folds = {fold: sources for fold, sources in folds.items() if listed(sources)}
     if graph not in BUILT_IN:
-        if not edges or source:
+        if not (listed(edges) or folds) or source:
             raise InputError(
                 f"{name!r} is not a built-in graph ({', '.join(BUILT_IN)}).{near_matches(name, BUILT_IN)} "
                 "Load your own with `hetlink load NAME --edges FILE [--nodes FILE]`, without --source."
             )
-        return read_own(edges, nodes, columns or {}, symmetric, directed)
-    if columns or symmetric or directed:
-        raise InputError(f"{graph} is built in: --column, --symmetric and --directed are for your own graphs.")
+        return read_own(nodes, edges, folds, reading)
+    if given := [*folds, *(option for option in _FOR_OWN_GRAPHS if options.get(option))]:
+        raise InputError(
+            f"{graph} is built in, and {given[0]!r} is for your own graphs. Load the files under another name."
+        )
+    folder, node_file, edge_file = (_one_path(graph, sources) for sources in (source, nodes, edges))
     if graph == "hpo":
-        if nodes or edges:
+        if node_file or edge_file:
             raise InputError("hpo is read from a folder of HPO release files. Pass it with --source.")
-        return read_hpo(source)
-    return (read_hetionet if graph == "hetionet" else read_alshahrani)(source, nodes, edges)
+        return read_hpo(folder, reading)
+    return (read_hetionet if graph == "hetionet" else read_alshahrani)(folder, node_file, edge_file, reading)
+
+
+def _one_path(graph: str, sources: Sources) -> Path | None:
+    paths = [source for source in listed(sources) if isinstance(source, Path)]
+    if len(listed(sources)) > len(paths[:1]):
+        raise InputError(f"{graph} is built in and is read from its own files. Extend it with `hetlink add`.")
+    return paths[0] if paths else None

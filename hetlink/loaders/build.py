@@ -1,43 +1,92 @@
 """Rows of text to a checked graph. Every loader ends here."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from hetlink.errors import InputError, near_matches
-from hetlink.loaders.files import Rows
+from hetlink.errors import InputError
+from hetlink.loaders.cells import distinct
+from hetlink.loaders.node_index import NodeIndex
+from hetlink.loaders.properties import arrow_column
+from hetlink.loaders.reading import Reading
+from hetlink.loaders.repeats import gather_properties, merge_properties
+from hetlink.loaders.rows import ENDS, Rows
 from hetlink.loaders.tables import GraphTables
-from hetlink.schema import PREDICTED, Relation
+from hetlink.schema import DENIED, Relation
 
-# Within these limits an edge fits one 64-bit integer.
-MAX_NODES = 20_000_000
+# With `node_index.MAX_NODES`, an edge fits one 64-bit integer.
 MAX_RELATIONS = 10_000
-
-ENDS = ("source", "target")
 
 # Given the bare relations found and their edges, the relation that each becomes.
 # One that comes back with its two kinds swapped has its edges turned round.
 Describer = Callable[[list[Relation], pd.DataFrame], list[Relation]]
 
 
-def build(nodes: Rows, edges: Sequence[Rows], describe: Describer) -> GraphTables:
-    """Check, join and sort the rows.
-
-    Nodes have `kind`, `identifier` and `name`, and a `key` if edges call them by something other than their
-    identifier. Edges have `source`, `relation` and `target`, and may have `source_kind` and `target_kind`.
-    Either may have `properties`.
-    """
-    if not any(len(part.frame) for part in edges):
-        raise InputError(f"{edges[0].path} has no edges.")
-    table = _unique_nodes(nodes)
+def build(nodes: Sequence[Rows], edges: Sequence[Rows], describe: Describer, reading: Reading) -> GraphTables:
+    """Check, join and sort the rows. Every node has its kind by now, and every edge its relation."""
+    index = NodeIndex(nodes, reading)
+    edges = [index.link(part) for part in edges]
     found: dict[Relation, int] = {}
-    links = pd.concat([_link(part, table, nodes, found) for part in edges], ignore_index=True)
-    described = describe(list(found), links)
-    relations = sorted(set(described), key=lambda r: (r.type, r.source, r.target))
-    position = {relation: number for number, relation in enumerate(relations)}
+    numbered = [_numbered(part, index.table, found) for part in edges]
+    if not found:
+        reading.check()
+        if edges:
+            raise InputError(f"{edges[0].file} has no edges" + " that can be loaded" * bool(reading.left_out) + ".")
+        nothing = pd.DataFrame(columns=["relation", *ENDS], dtype=np.int64)
+        return GraphTables(index.table, nothing, [], index.properties, pd.DataFrame(), reading.roles, reading.left_out)
 
+    links = pd.concat(numbered, ignore_index=True)
+    properties = gather_properties([part.frame for part in edges])
+    if "fold" in properties and not pa.types.is_floating(properties["fold"].type):  # not a fold change
+        links["fold"] = _fold_order(properties["fold"])
+    described = describe(list(found), links)
+    relations = sorted(set(described), key=_order)
+    _renumber(links, list(found), described, relations)
+
+    shape = 2 * len(relations), len(index.table), len(index.table)  # the second half are the denials
+    keys = _keys(links, relations, shape)
+    if links.denied.any():
+        _drop_contradicted(keys, links, relations, shape, reading)
+    if "fold" in links:
+        _drop_later_folds(keys, links, relations, index.table, properties["fold"], reading)
+    reading.check()
+    table, relations, owners = _unique_edges(keys, relations, shape, want_owners=bool(properties))
+    reading.count("the row repeats an edge", (keys >= 0).sum() - len(table))
+    edge_properties = merge_properties(properties, owners, len(table), "edge")
+    return GraphTables(
+        index.table, table, relations, index.properties, edge_properties, reading.roles, reading.left_out
+    )
+
+
+def denial_of(relation: Relation) -> Relation:
+    """The relation that holds the known negatives of this one."""
+    verb, abbreviation = (DENIED + name if name else "" for name in (relation.verb, relation.abbreviation))
+    names = {"type": DENIED + relation.type, "verb": verb, "abbreviation": abbreviation}
+    return replace(relation, **names, hierarchy=False, denies=relation.type)  # type: ignore[arg-type]
+
+
+def _order(relation: Relation) -> tuple[str, str, str]:
+    return relation.type, relation.source, relation.target
+
+
+def _numbered(rows: Rows, nodes: pd.DataFrame, found: dict[Relation, int]) -> pd.DataFrame:
+    """The edges as numbers. Relations not seen before are added to `found`."""
+    kinds = pd.Categorical(nodes.kind)
+    codes, types = distinct(rows.frame[["relation"]].assign(**{e: kinds[rows.frame[e].to_numpy()] for e in ENDS}))
+    if len(found) + len(types) > MAX_RELATIONS:
+        raise InputError(
+            f"{rows.file} has more than the limit of {MAX_RELATIONS:,} relations. "
+            "Check that the right columns give the relation and the kinds."
+        )
+    numbers = [found.setdefault(Relation(s, type_, t), len(found)) for type_, s, t in types.to_numpy()]
+    flags = {flag: rows.frame.get(flag, False) for flag in ("denied", "undirected")}
+    return rows.frame[list(ENDS)].assign(relation=np.array(numbers, np.int32)[codes], **flags)
+
+
+def _renumber(links: pd.DataFrame, found: list[Relation], described: list[Relation], relations: list[Relation]) -> None:
     turned = np.array([old.source != new.source for old, new in zip(found, described, strict=True)])
     if turned.any():
         turn = turned[links.relation]
@@ -45,135 +94,88 @@ def build(nodes: Rows, edges: Sequence[Rows], describe: Describer) -> GraphTable
             np.where(turn, links.target, links.source),
             np.where(turn, links.source, links.target),
         )
-    links["relation"] = np.array([position[relation] for relation in described])[links.relation]
-    edge_table = _unique_edges(links, relations, len(table))
-    node_properties, edge_properties = (_typed(rows) for rows in (table, edge_table))
-    return GraphTables(table[["kind", "identifier", "name"]], edge_table, relations, node_properties, edge_properties)
+    position = {relation: number for number, relation in enumerate(relations)}
+    links["relation"] = np.array([position[relation] for relation in described], np.int32)[links.relation]
 
 
-def _typed(rows: pd.DataFrame) -> pd.DataFrame:
-    records = rows.pop("properties").tolist() if "properties" in rows else []
-    names = sorted({name for record in records for name in record})
-    arrays = {name: pa.array([record.get(name) for record in records]) for name in names}
-    return pd.DataFrame({name: pd.arrays.ArrowExtensionArray(array) for name, array in arrays.items()})
-
-
-def distinct(frame: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
-    """Each row's position among the distinct rows, and those rows under the label of their first use."""
-    codes = np.zeros(len(frame), np.int64)
-    for column in frame:
-        cells = frame[column].astype("category").cat
-        codes *= len(cells.categories)
-        codes += cells.codes.to_numpy()
-        codes = pd.factorize(codes)[0]
-    # Codes are given out in order of appearance.
-    first = np.maximum.accumulate(codes).searchsorted(np.arange(codes.max(initial=-1) + 1))
-    return codes, frame.iloc[first].astype(str)
-
-
-def _check_text(rows: Rows, required: Sequence[str]) -> None:
-    for column in rows.frame.columns.drop("properties", errors="ignore"):
-        cells, label = rows.frame[column], column.replace("_", " ")
-        rows.refuse(cells.str.contains("\0", regex=False), f"the {label} has a NUL character")
-        if column in required:
-            rows.refuse(cells == "", f"the {label} is empty")
-
-
-def _unique_nodes(rows: Rows) -> pd.DataFrame:
-    text = [column for column in ("kind", "identifier", "name", "key") if column in rows.frame]
-    nodes = rows.frame[text + ["properties"] * ("properties" in rows.frame)].astype(dict.fromkeys(text, str))
-    _check_text(rows.having(nodes), required=("identifier", "kind"))
-    identity = ["kind", "identifier"]
-    nodes = nodes.drop_duplicates(text)
-    nodes = nodes[(nodes.name != "") | ~nodes.duplicated(identity, keep=False)]
-    if (repeated := nodes.duplicated(identity).to_numpy()).any():
-        second = nodes.iloc[repeated.argmax()]
-        first = nodes[(nodes.kind == second.kind) & (nodes.identifier == second.identifier)].iloc[0]
-        earlier = f" on {rows.place(first.name)}" if rows.place else ""
-        raise InputError(
-            f"{rows.where(second.name)}: the {second.kind} {second.identifier!r} is listed as "
-            f"{second['name']!r} here and as {first['name']!r}{earlier}. Keep one."
-        )
-    if len(nodes) > MAX_NODES:
-        raise InputError(f"{rows.path} has more than the limit of {MAX_NODES:,} nodes. Load a part of it.")
-    nodes = nodes.assign(name=nodes.name.where(nodes.name != "", nodes.identifier))
-    return nodes.sort_values(identity, ignore_index=True)
-
-
-def _link(rows: Rows, table: pd.DataFrame, nodes: Rows, found: dict[Relation, int]) -> pd.DataFrame:
-    """The edges as positions. Relations not seen before are added to `found`."""
-    links = pd.DataFrame({end: _locate(rows, end, table, nodes) for end in ENDS}, index=rows.frame.index)
-    kinds = pd.Categorical(table.kind)
-    ends = {end: kinds[links[end].to_numpy()] for end in ENDS}
-    codes, types = distinct(rows.frame[["relation"]].assign(**ends))
-    _check_text(rows.having(types), required=["relation"])
-    rows.having(types).refuse(
-        types.relation.str.startswith(PREDICTED),
-        f"the relation {{relation!r}} starts with {PREDICTED}, which marks hetlink's predictions. Rename it",
-    )
-    if len(found) + len(types) > MAX_RELATIONS:
-        raise InputError(
-            f"{rows.path} has more than the limit of {MAX_RELATIONS:,} relations. "
-            "Check that the right columns give the relation and the kinds."
-        )
-    numbers = [found.setdefault(Relation(s, type_, t), len(found)) for type_, s, t in types.to_numpy()]
-    links["relation"] = np.array(numbers, np.int32)[codes]
-    if "properties" in rows.frame:
-        links["properties"] = rows.frame.properties
-    return links
-
-
-def _locate(rows: Rows, end: str, table: pd.DataFrame, nodes: Rows) -> np.ndarray:
-    """The position in `table` of one end of each edge."""
-    columns = {end: "key" if "key" in table else "identifier"}
-    if f"{end}_kind" in rows.frame:
-        columns[f"{end}_kind"] = "kind"
-    codes, wanted = distinct(rows.frame[list(columns)])
-    _check_text(rows.having(wanted), required=list(columns))
-    known = pd.DataFrame({column: table[source] for column, source in columns.items()})
-    joined = wanted.reset_index(names="row").merge(known.reset_index(names="position"), how="left")
-    if len(joined) > len(wanted):
-        row = joined.row[joined.row.duplicated()].iloc[0]
-        kinds = " or a ".join(table.kind.iloc[joined.position[joined.row == row].astype(int)])
-        raise InputError(
-            f"{rows.where(row)}: the {end} {wanted[end][row]!r} may be a {kinds}. "
-            "Add the columns source_kind and target_kind to the edges."
-        )
-    if len(unknown := joined[joined.position.isna()]):
-        first = unknown.iloc[0]
-        kind = first.get(f"{end}_kind", "")
-        hint = near_matches(first[end], _nearby(first[end], known[end][(table.kind == kind) | (not kind)]))
-        others = f" {len(unknown) - 1:,} other {end}s are unknown too." * (len(unknown) > 1)
-        raise InputError(
-            f"{rows.where(first.row)}: the {end} {first[end]!r} is not a {kind or 'node'} "
-            f"in {nodes.path.name}.{hint}{others}"
-        )
-    return joined.position.to_numpy(np.int32)[codes]
-
-
-def _nearby(text: str, choices: pd.Series, reach: int = 10_000) -> pd.Series:
-    """The choices around `text` in alphabetical order. Comparing it with millions would take minutes."""
-    ordered = choices.sort_values(key=lambda texts: texts.str.lower())
-    middle = int((choices.str.lower() < text.lower()).sum())
-    return ordered.iloc[max(middle - reach, 0) : middle + reach]
-
-
-def _unique_edges(links: pd.DataFrame, relations: list[Relation], nodes: int) -> pd.DataFrame:
-    shape = len(relations), nodes, nodes
-    keys = np.ravel_multi_index((links.relation, links.source, links.target), shape)
-    if "properties" in links:
-        keys, first = np.unique(keys, return_index=True)
-    else:
-        keys.sort()
-        keys = keys[np.diff(keys, prepend=-1) != 0]
-    relation, source, target = np.unravel_index(keys, shape)
-
-    # A symmetric pair keeps the direction that it was listed in, or the ascending one if it has both.
-    falling = np.flatnonzero(np.array([r.symmetric for r in relations])[relation] & (source > target))
+def _keys(links: pd.DataFrame, relations: list[Relation], shape: tuple[int, int, int]) -> np.ndarray:
+    """Each row's edge as one integer. A symmetric pair keeps its listed direction, or the ascending one of two."""
+    relation, source, target = (links[column].to_numpy() for column in ("relation", *ENDS))
+    symmetric = np.array([r.symmetric for r in relations])[relation]
+    relation = relation + np.int32(len(relations)) * links.denied.to_numpy()
+    keys = np.ravel_multi_index((relation, source, target), shape)
+    falling = np.flatnonzero(symmetric & (source > target))
     reverse = np.ravel_multi_index((relation[falling], target[falling], source[falling]), shape)
-    keep = np.ones(len(keys), bool)
-    keep[falling] = keys[keys.searchsorted(reverse)] != reverse
-    edges = pd.DataFrame({"relation": relation[keep], "source": source[keep], "target": target[keep]})
-    if "properties" in links:
-        edges["properties"] = links.properties.to_numpy()[first[keep]]
-    return edges
+    listed = pd.Index(reverse).isin(keys[symmetric & (source < target)])
+    keys[falling[listed]] = reverse[listed]
+    return keys
+
+
+def _drop_contradicted(
+    keys: np.ndarray, links: pd.DataFrame, relations: list[Relation], shape: tuple[int, int, int], reading: Reading
+) -> None:
+    """One finding outweighs any failure to find, so a pair that is both stated and denied is an edge."""
+    denied = np.flatnonzero(links.denied)
+    relation, source, target = (links[column].to_numpy()[denied] for column in ("relation", *ENDS))
+    stated = keys[~links.denied.to_numpy()]
+    forward, backward = (
+        pd.Index(np.ravel_multi_index((relation, *ends), shape)).isin(stated)
+        for ends in ((source, target), (target, source))
+    )
+    contradicted = forward | backward & np.array([r.symmetric for r in relations])[relation]
+    keys[denied[contradicted]] = -1
+    reading.count("the row denies an edge that another row states", contradicted.sum())
+
+
+def _fold_order(folds: pa.Array) -> np.ndarray:
+    """A number for each row's fold, which rises from training to test. A row without one has -1."""
+    codes, names = pd.factorize(arrow_column(folds), sort=True)
+    is_test = np.array([str(name).casefold().startswith("test") for name in names])
+    return np.where(codes < 0, -1, codes + len(names) * is_test[codes])
+
+
+def _drop_later_folds(
+    keys: np.ndarray,
+    links: pd.DataFrame,
+    relations: list[Relation],
+    nodes: pd.DataFrame,
+    folds: pa.Array,
+    reading: Reading,
+) -> None:
+    """An edge under two folds would be tested after it was trained on."""
+    rows = np.flatnonzero((keys >= 0) & (links.fold >= 0))
+    rows = rows[pd.Index(keys[rows]).duplicated(keep=False)]
+    order = links.fold.iloc[rows]
+    later = rows[order > order.groupby(keys[rows]).transform("min")]
+    if len(later):
+        same = rows[keys[rows] == keys[later[0]]]
+        source, target = (nodes.identifier[links[end][same[0]]] for end in ENDS)
+        reading.faults.append(
+            f"The edge {source!r} {relations[links.relation[same[0]]].type} {target!r} is listed under the folds "
+            f"{' and '.join(sorted(map(repr, folds.take(same).unique().to_pylist())))}, which would leak it. "
+            f"In all, {len(later):,} rows repeat an edge of an earlier fold."
+        )
+        reading.count("the edge is also in an earlier fold", len(later))
+        keys[later] = -1
+
+
+def _unique_edges(
+    keys: np.ndarray, relations: list[Relation], shape: tuple[int, int, int], *, want_owners: bool
+) -> tuple[pd.DataFrame, list[Relation], np.ndarray]:
+    """The sorted edges, the relations that have any, and the position of each row's edge if that is wanted."""
+    candidates = relations + [denial_of(relation) for relation in relations]
+    is_kept, pairs = keys >= 0, shape[1] * shape[2]
+    kept = keys[is_kept]
+    used = sorted(np.flatnonzero(np.bincount(kept // pairs)), key=lambda number: _order(candidates[number]))
+    if used != list(range(len(used))):  # the denials take their place among the other relations
+        shifts = np.zeros(len(candidates), np.int64)
+        shifts[used] = np.arange(len(used)) - used
+        kept += shifts[kept // pairs] * pairs
+    owners = np.full(len(keys) * want_owners, -1)
+    if want_owners:
+        unique, owners[is_kept] = np.unique(kept, return_inverse=True)
+    else:
+        kept.sort()
+        unique = kept[np.diff(kept, prepend=-1) != 0]
+    table = pd.DataFrame(dict(zip(("relation", *ENDS), np.unravel_index(unique, shape), strict=True)))
+    return table, [candidates[number] for number in used], owners

@@ -12,18 +12,29 @@ from hetlink.errors import InputError
 from hetlink.progress import notice
 from hetlink.schema import RESTATED_SHARE, Relation, find_relations, is_hierarchy
 
+# Every predicate with `symmetric: true` in the Biolink Model 4.4.6, then two that earlier versions had.
+BIOLINK_SYMMETRIC = """
+    associated_with binds chemically_similar_to close_match coexists_with coexpressed_with colocalizes_with
+    correlated_with directly_physically_interacts_with exact_match gene_fusion_with genetic_association
+    genetic_neighborhood_of genetically_associated_with genetically_interacts_with homologous_to
+    in_cell_population_with in_complex_with in_linkage_disequilibrium_with in_pathway_with
+    indirectly_physically_interacts_with interacts_with negatively_correlated_with occurs_together_in_literature_with
+    opposite_of orthologous_to overlaps paralogous_to pharmacologically_interacts_with physically_interacts_with
+    positively_correlated_with related_condition related_to related_to_at_concept_level related_to_at_instance_level
+    same_as similar_to temporally_related_to xenologous_to
+    directly_interacts_with molecularly_interacts_with
+"""
 _UNDIRECTED = re.compile(
     # Hetionet, alone or within DRKG
-    r"(?:Hetionet::)?(?:CrC|DrD|GiG|GcG)(?:::.*)?"
+    r"(?:Hetionet::)?(?:CrC|DrD|GiG|GcG)(?:::.*)?|RESEMBLES_CrC|RESEMBLES_DrD|INTERACTS_GiG|COVARIES_GcG"
     # DRKG
     r"|DRUGBANK::ddi-interactor-in::.*|bioarx::HumGenHumGen:.*|(?:STRING::BINDING|GNBR::[BH])::Gene:Gene"
     r"|INTACT::(?:ASSOCIATION|PHYSICAL ASSOCIATION|DIRECT INTERACTION|COLOCALIZATION)::Gene:Gene"
     # PrimeKG
     r"|protein_protein|drug_drug"
-    # KGX
-    r"|biolink:(?:\w*interacts_with|\w*correlated_with|\w*similar_to|(?:homo|ortho|para|xeno)logous_to"
-    r"|coexpressed_with|colocalizes_with|in_\w+_with|associated_with|related_to|same_as"
-    r"|(?:close|exact)_match)"
+    # SSSOM
+    r"|skos:(?:exact|close|related)Match|owl:(?:sameAs|equivalentClass)"
+    rf"|biolink:(?:{'|'.join(BIOLINK_SYMMETRIC.split())})"
 )
 # Between two directions listed equally often, these kinds come first: drug -> disease.
 _AGENTS = ("drug", "compound", "chemical", "exposure")
@@ -36,39 +47,58 @@ def describe(
     undirected, one_way = set(find_relations(found, symmetric)), set(find_relations(found, directed))
     if both := undirected & one_way:
         raise InputError(f"{min(r.type for r in both)!r} cannot be both --symmetric and --directed.")
-    undirected |= {relation for relation in found if _UNDIRECTED.fullmatch(relation.type)}
-    rows = {found[number]: positions for number, positions in edges.groupby("relation").indices.items()}
-
-    def ends(relation: Relation) -> list[np.ndarray]:
-        return [edges[column].to_numpy()[rows[relation]] for column in ("source", "target")]
+    positions = {found[number]: rows for number, rows in edges.groupby("relation").indices.items()}
 
     def decide(relation: Relation) -> Relation:
         reverse = replace(relation, source=relation.target, target=relation.source)
         same_kind = reverse == relation
         plain = replace(relation, hierarchy=same_kind and is_hierarchy(relation.type))
-        if reverse not in rows or {relation, reverse} & one_way:
+        if reverse not in positions or {relation, reverse} & one_way:
             return plain
-        if same_kind:
-            mutual = relation in undirected or lists_both_directions(relation, *ends(relation))
-            return replace(relation, symmetric=True) if mutual else plain
-        forward, backward = _packed(*ends(relation)), _packed(*ends(reverse)[::-1])
-        if not forward.isin(backward).any() and not {relation, reverse} & undirected:
+        listed = edges.iloc[positions[relation] if same_kind else np.append(positions[relation], positions[reverse])]
+        stated = listed[~listed.denied]
+        if not same_kind and _precedence(relation, found, stated) < _precedence(reverse, found, stated):
+            return plain  # the rarer direction decides, as it is the one that would be turned
+        if not {relation, reverse} & undirected and not _has_no_direction(relation, stated, listed.undirected.all()):
             return plain
-        if _precedence(relation, len(forward)) < _precedence(reverse, len(backward)):
-            return plain
-        notice(f"{relation.type} is listed in both directions and is loaded as {reverse.full_name}. {_undo(relation)}")
-        return reverse
+        if plain.hierarchy:
+            notice(f"{relation.full_name} has no direction, so its hierarchy is lost. List only child to parent.")
+        return replace(relation, symmetric=True) if same_kind else reverse
 
     return [replace(decide(relation), verb=relation.type) for relation in found]
 
 
 def lists_both_directions(relation: Relation, sources: np.ndarray, targets: np.ndarray) -> bool:
-    """Whether so many edges within one kind are also listed reversed that the relation is taken as symmetric."""
+    """Whether so many edges are also listed reversed that the relation is taken to have no direction."""
     mirrored = _packed(sources, targets).isin(_packed(targets, sources))
-    if symmetric := bool(mirrored.size and mirrored.mean() >= RESTATED_SHARE):
+    mutual, same_kind = bool(mirrored.size and mirrored.mean() >= RESTATED_SHARE), relation.source == relation.target
+    if mutual and same_kind:
         share = f"{mirrored.mean():.0%}"
         notice(f"{relation.full_name} is taken as symmetric: {share} is also listed reversed. {_undo(relation)}")
-    return symmetric
+    elif mutual:
+        notice(
+            f"{relation.type} lists {mirrored.sum() // 2:,} pairs in both directions and {(~mirrored).sum():,} in one. "
+            f"Each is loaded once, from {relation.target} to {relation.source}. {_undo(relation)}"
+        )
+    return mutual
+
+
+def _has_no_direction(relation: Relation, edges: pd.DataFrame, declared: bool) -> bool:
+    if "fold" in edges and (crossing := _mirrored_across_folds(edges)):
+        # Joining the two directions would change the folds, which others' results rest on.
+        notice(f"{relation.full_name} stays directed: the reverse of {crossing:,} of its edges is in another fold.")
+        return False
+    if declared or _UNDIRECTED.fullmatch(relation.type):
+        return True
+    return lists_both_directions(relation, edges.source.to_numpy(), edges.target.to_numpy())
+
+
+def _mirrored_across_folds(edges: pd.DataFrame) -> int:
+    edges = edges[edges.fold >= 0]
+    source, target = (edges[end].to_numpy(np.int64) for end in ("source", "target"))
+    folds = pd.Series(edges.fold.to_numpy(), source << 32 | target)
+    mirrors = folds[~folds.index.duplicated()].reindex(target << 32 | source, fill_value=-1).to_numpy()
+    return int(((mirrors >= 0) & (mirrors != folds.to_numpy()) & (source != target)).sum())
 
 
 def _packed(sources: np.ndarray, targets: np.ndarray) -> pd.Index:
@@ -80,5 +110,7 @@ def _undo(relation: Relation) -> str:
     return f"Pass --directed {shlex.quote(relation.type)} to keep each direction."
 
 
-def _precedence(relation: Relation, edges: int) -> tuple[int, bool, str]:
-    return -edges, relation.source.casefold() not in _AGENTS, relation.source
+def _precedence(relation: Relation, found: list[Relation], edges: pd.DataFrame) -> tuple[int, bool, str]:
+    own = edges[edges.relation == found.index(relation)]
+    count = len(_packed(own.source.to_numpy(), own.target.to_numpy()))
+    return -count, relation.source.casefold() not in _AGENTS, relation.source

@@ -1,6 +1,7 @@
-"""Opening files, compressed or not, and rows that remember where they came from."""
+"""Finding and opening files, compressed or not."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -9,11 +10,9 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
-import pandas as pd
 import pyarrow as pa
 
 from hetlink import folders
@@ -21,28 +20,6 @@ from hetlink.errors import InputError
 
 MAX_ROWS = 50_000_000
 MAX_BYTES = 16 * 10**9
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Text cells from one file. `place` turns a label of the frame's index into words such as "line 7"."""
-
-    frame: pd.DataFrame
-    path: Path
-    place: Callable[[int], str] | None = None
-
-    def where(self, row: int) -> str:
-        return f"{self.path}, {self.place(row)}" if self.place else str(self.path)
-
-    def having(self, frame: pd.DataFrame) -> "Rows":
-        """Other cells for the same rows, or for some of them."""
-        return replace(self, frame=frame)
-
-    def refuse(self, bad: pd.Series, cause: str) -> None:
-        """Raise for the first bad row. `cause` is a template over its cells: "{kind!r} is unknown"."""
-        if bad.any():
-            row = bad.idxmax()
-            raise InputError(f"{self.where(row)}: {cause.format_map(self.frame.loc[row])}.")
 
 
 def _open_zip(path: Path) -> IO[bytes]:
@@ -86,18 +63,36 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
         raise InputError(f"{path} is truncated, damaged or not in the format of its name: {error}") from error
 
 
-def text_lines(path: Path) -> Iterator[str]:
-    """The lines of a UTF-8 file, with their endings."""
+def is_utf8(encoding: str) -> bool:
+    try:
+        "".encode(encoding)
+    except LookupError as error:
+        raise InputError(f"Unknown encoding {encoding!r}. Common ones are utf-8, cp1252 and utf-16.") from error
+    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+
+
+def text_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
+    """The lines of a text file, with their endings."""
+    advice = "If it is text, name its encoding, as in --encoding cp1252 or --encoding utf-16."
     with open_bytes(path) as stream:
-        text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape", newline="")
-        for number, line in enumerate(text, 1):
-            if _NOT_TEXT.search(line):
-                cause = "a NUL character" if "\0" in line else "bytes that are not UTF-8"
-                raise InputError(f"{path}, line {number}: has {cause}. Save the file as UTF-8 text.")
-            yield line
+        text = io.TextIOWrapper(stream, "utf-8-sig" if is_utf8(encoding) else encoding, "surrogateescape", newline="")
+        try:
+            for number, line in enumerate(text, 1):
+                if ("\0" in line or not line.isascii()) and _NOT_TEXT.search(line):
+                    cause = "a NUL character" if "\0" in line else f"bytes that are not {encoding.upper()}"
+                    raise InputError(f"{path}, line {number}: has {cause}. {advice}")
+                yield line
+        except UnicodeError as error:
+            raise InputError(f"{path} is not {encoding.upper()}: {error}. {advice}") from error
 
 
-def check_length(path: Path, rows: int) -> None:
+def series_name(path: Path) -> str:
+    """What the files of one series share: `Drug` for `Drug-header.csv` and `Drug-part003.csv.gz`."""
+    stem = path.name[: len(plain_name(path).stem)]
+    return re.sub(r"(?i)(?:^|[-_. ])(?:headers?|part[-_]?\d+.*)$", "", stem)
+
+
+def check_length(path: Path | str, rows: int) -> None:
     if rows > MAX_ROWS:
         raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows. Load a part of it.")
 

@@ -21,6 +21,9 @@ class GraphTables:
     `node_properties` and `edge_properties` have a row for each node or edge, or else no column at all. Each
     column is one Neo4j property, as a `pd.ArrowDtype` of text, integers, floats, booleans, dates, timestamps
     or lists of one of those. A null is no property.
+
+    `roles` and `left_out` are for the summary of a load: the header of each role's column in each file, and the
+    number of rows left out for each reason.
     """
 
     nodes: pd.DataFrame
@@ -28,3 +31,5 @@ class GraphTables:
     relations: list[Relation]
     node_properties: pd.DataFrame = field(default_factory=pd.DataFrame)
     edge_properties: pd.DataFrame = field(default_factory=pd.DataFrame)
+    roles: dict[str, dict[str, str]] = field(default_factory=dict)
+    left_out: dict[str, int] = field(default_factory=dict)

@@ -1,5 +1,7 @@
 """Writing small files, and reading a graph back as plain values."""
 
+import pyarrow as pa
+
 
 def write(folder, name, text):
     path = folder / name
@@ -19,3 +21,7 @@ def edge_list(graph):
 
 def contents(graph):
     return node_list(graph), edge_list(graph), graph.relations
+
+
+def properties(frame):
+    return {name: pa.array(column).to_pylist() for name, column in frame.items()}

@@ -50,7 +50,16 @@ def test_the_user_has_the_last_word(load):
 def test_a_type_restated_between_two_kinds_is_folded(load):
     assert pairs_of(load("aB Ba")) == "aB"
     assert contents(load("aB Ba")) == contents(load("Ba aB"))
-    assert pairs_of(load("aB Ba Dc")) == "Ba Dc"  # the commoner direction wins
+    assert pairs_of(load("aB Ba cD Dc Fe")) == "Ba Dc Fe"  # the commoner direction wins
+
+
+def test_a_few_mutual_pairs_between_two_kinds_turn_no_edge(load):
+    assert pairs_of(load("aB aD cD eF gB Ba Fc He Hg")) == "aB aD cD eF gB Ba Fc He Hg"
+
+
+def test_a_hierarchy_listed_both_ways_says_that_it_is_lost(load, capsys):
+    assert not load("ab ba cb bc", "is_a").relations[0].hierarchy
+    assert "its hierarchy is lost" in capsys.readouterr().err
 
 
 def test_two_directions_with_no_pair_in_common_are_different_facts(load):

@@ -10,7 +10,8 @@ import pytest
 
 from hetlink import folders
 from hetlink.errors import HetlinkError, InputError
-from hetlink.loaders import hetionet, read_graph
+from hetlink.loaders import read_graph
+from hetlink.loaders.built_in import hetionet
 from tests.loaders.graphs import contents, edge_list, node_list, write
 from tests.server.web import serving
 

@@ -13,9 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hetlink.errors import InputError
-from hetlink.loaders import build, files, read_graph, read_pairs
+from hetlink.loaders import build, files, node_index, read_graph
 from hetlink.schema import Relation
-from tests.loaders.graphs import contents, edge_list, node_list, write
+from tests.loaders.graphs import contents, edge_list, node_list, properties, write
 
 NODES = "id,name,kind\n007,Aspirin,Drug\nD1,Sjögren syndrome,Disease\nNA,NA,Gene\nNaN,,Gene\n"
 EDGES = "source,relation,target\n007,treats,D1\nNA,linked to,D1\n007,linked to,NA\n"
@@ -33,15 +33,6 @@ CLEAN = (
         Relation("Drug", "treats", "Disease", "treats"),
     ],
 )
-
-
-@pytest.fixture
-def load(tmp_path):
-    def read(edges, nodes=None, suffix=".csv", **options):
-        node_file = write(tmp_path, f"nodes{suffix}", nodes) if nodes is not None else None
-        return read_graph("mine", edges=write(tmp_path, f"edges{suffix}", edges), nodes=node_file, **options)
-
-    return read
 
 
 def each_line(change):
@@ -68,6 +59,9 @@ SPELLINGS = {
     "title that is a header word": lambda text: "Name,,\n" + text,
     "header case": lambda text: text[: text.index("\n")].upper() + text[text.index("\n") :],
     "pasted twice": lambda text: text + text,
+    "no-break spaces": lambda text: text.replace(" ", "\u00a0"),
+    "long comment": lambda text: "# edges run from a, to b\n" * 300 + text,
+    "header in a comment": lambda text: "# Fields:\n# " + text.replace("\n", "\n#\n", 1),
     "padding": lambda text: text.replace(",", " , "),
     "decomposed accents": lambda text: unicodedata.normalize("NFD", text),
     "quoted": each_line(lambda line: '"' + line.replace(",", '","') + '"'),
@@ -124,8 +118,73 @@ def test_named_and_numbered_columns(load):
     assert contents(load(edges, NODES.replace("id,name,kind", "code,text,sort"), columns=columns)) == CLEAN
     numbers = {"source": "1", "relation": "2", "target": "3"}
     assert contents(load(EDGES.partition("\n")[2], NODES, columns=numbers)) == CLEAN
-    with pytest.raises(InputError, match="line 1: this is a header"):
-        load(EDGES, NODES, columns=numbers)
+    assert contents(load(EDGES, NODES, columns=numbers)) == CLEAN
+
+
+@pytest.mark.parametrize("header", ["", "# made, by hand\n", "protein1 protein2 score\n", "left right how_sure\n"])
+def test_no_header_or_comment_becomes_an_edge(load, header):
+    text = header + "P1 P2 500\n# P1 P9 1\nP2   P3 700\nP3 P4 900\n"
+    graph = load(text, suffix=".txt", columns={"source": 1, "target": 2}, relation="binds")
+    assert edge_list(graph) == [("P1", "binds", "P2"), ("P2", "binds", "P3"), ("P3", "binds", "P4")]
+    assert list(properties(graph.edge_properties).values()) == [[500, 700, 900]]
+    assert graph.left_out == {"the line is a comment": 1}
+
+
+def test_triples_need_no_header_if_the_middle_holds_the_relation(load):
+    rows = ["1,2,3-amine\ttreats\tflu", "gene1\ttreats\tgene2", "pill\ttreats\trash"]
+    for order in (rows, rows[1:] + rows[:1]):
+        assert edge_list(load("\n".join(order), suffix=".txt")) == [tuple(row.split("\t")) for row in rows]
+    for text in ("a,flu,treats\nb,rash,treats\n", "P1,P2,0.5\nP2,P3,0.7\n"):
+        with pytest.raises(InputError, match="found no header"):
+            load(text)
+    assert edge_list(load("a,x,b\n", format="triples")) == [("a", "x", "b")]
+
+
+def test_short_rows_and_a_second_name_just_load(load, capsys):
+    graph = load("source,target,note\na,b\nb,c,seen\n", "id,name,mass\na,MT-A\nb\nc,C,2\na,A,1\n")
+    assert node_list(graph) == [("Node", "a", "A"), ("Node", "b", "b"), ("Node", "c", "C")]
+    assert properties(graph.node_properties) == {"mass": [1, None, 2], "other_names": [["MT-A"], None, None]}
+    assert properties(graph.edge_properties) == {"note": [None, "seen"]}
+    assert "Nodes with two names or more: 1" in capsys.readouterr().err
+
+
+def test_bad_rows_are_reported_together_and_can_be_skipped(load):
+    edges = EDGES + "007,treats,\n,treats,D1\n007,treats,D9\nNA,treats,Gene::\nNA,treats,D1,x\nNA,treats,D8\n"
+    with pytest.raises(InputError) as caught:
+        load(edges, NODES)
+    for part in ("line 9: expected 3 cells", "line 6: the source is empty", "2 rows: lines 5, 8", "lines 7, 10"):
+        assert part in str(caught.value)
+    graph = load(edges, NODES, skip_bad_rows=True)
+    assert contents(graph) == CLEAN
+    assert sum(graph.left_out.values()) == 6
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_other_encodings_are_named_and_never_guessed(load, encoding):
+    edges, nodes = EDGES.encode(encoding), NODES.encode(encoding)
+    with pytest.raises(InputError, match="--encoding"):
+        load(edges, nodes)
+    assert contents(load(edges, nodes, encoding=encoding)) == CLEAN
+
+
+def test_numbers_of_two_kinds_do_not_merge(load):
+    text, columns = "drug_id,gene_id\n1,2\n2,1\n", {"source": "drug_id", "target": "gene_id"}
+    with pytest.raises(InputError, match="--kinds Drug,Gene"):
+        load(text, columns=columns)
+    assert len(load(text, columns=columns, kinds=["Drug", "Gene"]).nodes) == 4
+
+
+def test_several_files_and_folders(tmp_path):
+    folder = tmp_path / "parts"
+    folder.mkdir()
+    header, *rows = EDGES.splitlines(keepends=True)
+    parts = [write(folder, f"part-{number}.csv", header + row) for number, row in enumerate(rows)]
+    nodes = write(folder, "nodes.csv", NODES)
+    write(folder, "README.md", "Three parts")
+    for options in ({"edges": folder}, {"edges": folder, "nodes": folder}, {"edges": parts, "nodes": nodes}):
+        assert contents(read_graph("mine", **options)) == CLEAN
+    named = [write(tmp_path, f"{name}.csv", "source,target\na,b\n") for name in ("binds", "treats")]
+    assert edge_list(read_graph("mine", edges=named)) == [("a", "binds", "b"), ("a", "treats", "b")]
 
 
 def test_a_role_can_be_given_no_column(load):
@@ -164,12 +223,11 @@ def test_names_that_differ_in_case_are_pointed_out(load, capsys):
         ),
         (EDGES + '"a\nb",x,c\n,x,c\n', None, "line 7: the source is empty"),
         (EDGES + "007,,D1\n", NODES, "line 5: the relation is empty"),
-        (EDGES + "007,treats\n", NODES, "line 5: expected 3 cells"),
+        (EDGES + "007,treats\n", NODES, "line 5: the target is empty"),
         (EDGES + "007,treats,D1,extra\n", NODES, "line 5: expected 3 cells"),
         ('source,target,note\na,b,"open\nc,d,x\ne,f,y\n', None, "line 2: a quoted cell is not closed"),
         (EDGES + "007,PREDICTED_treats,D1\n", NODES, "line 5: the relation 'PREDICTED_treats' starts with"),
         (EDGES + "a,b,c\n" * 99 + "a,b\0,c\n", None, "line 104: has a NUL"),
-        (EDGES, NODES + "007,Other,Drug\n", "nodes.csv, line 6: .* 'Other' here and as 'Aspirin' on line 2"),
         (EDGES, NODES + "X,x,\n", "nodes.csv, line 6: the kind is empty"),
         (EDGES, NODES.encode("latin-1"), "nodes.csv, line 3: has bytes that are not UTF-8"),
         (
@@ -182,9 +240,11 @@ def test_names_that_differ_in_case_are_pointed_out(load, capsys):
         ("source,target,head,tail\na,b,c,d\n", None, "line 1: several pairs of columns"),
         ("source,relation,relation,target\na,b,c,d\n", None, "line 1: the relation may be the column"),
         ("source,target,link type\na,b,c\n", None, "the column 'link type' may hold the relation"),
-        ("source,target,label\na,b,1\nc,d,0\n", None, "line 3: the label '0' seems to mark a non-edge"),
+        ("source,target,RELATION,action type\na,b,=,x\nc,d,<,y\n", None, "signs.* --column 'relation=action type'"),
+        ("drug\tgene\tnote\na\tG1\tx\nb\tG2|G3|G4|G5\ty\n", None, r"line 1: .*\['drug', 'gene', 'note'\]"),
+        ('<?xml version="1.0"?>\n<sbml/>', None, "is XML, which hetlink does not read"),
         ("source,source_type,target\na,Drug,b\n", None, "the kind of only one end"),
-        ("a,treats,b\nc,treats,d\n", None, "line 1: found no header .* --column source=HEADER"),
+        ("a,treats,b\nc,binds,d\n", None, "line 1: found no header .* --column source=HEADER"),
         ("source,relation,target\n", None, "has no edges"),
         ("", None, "is empty"),
     ],
@@ -209,7 +269,7 @@ def test_bad_options(load, tmp_path):
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(files, "MAX_ROWS"), (files, "MAX_BYTES"), (build, "MAX_NODES"), (build, "MAX_RELATIONS")],
+    [(files, "MAX_ROWS"), (files, "MAX_BYTES"), (node_index, "MAX_NODES"), (build, "MAX_RELATIONS")],
 )
 def test_size_limits(load, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 2)
@@ -230,88 +290,3 @@ def test_any_text_survives_in_any_row_order(tmp_path_factory, triples, random, d
         graphs.append(read_graph("mine", edges=path, directed=[relation for _, relation, _ in triples]))
     assert edge_list(graphs[0]) == sorted(set(triples), key=lambda t: (t[1], t[0], t[2]))
     assert contents(graphs[0]) == contents(graphs[1])
-
-
-def test_rdf(load):
-    turtle = """\ufeff@prefix : <http://example.org/> .
-    @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
-    :a a :Drug, <http://www.w3.org/2002/07/owl#NamedIndividual> ; rdfs:label "Aspirine"@fr, "aspirin"@en ;
-       :treats :b ; :mass 180 ; :note [ :by :b ] .
-    :b a :Disease ; rdfs:subClassOf :c . :c a :Disease . :treats rdfs:domain :Drug ."""
-    graph = load(gzip.compress(turtle.encode()), suffix=".ttl.gz")
-    a, b, c = (f"http://example.org/{name}" for name in "abc")
-    assert node_list(graph) == [("Disease", b, "b"), ("Disease", c, "c"), ("Drug", a, "aspirin")]
-    assert edge_list(graph) == [(b, "subClassOf", c), (a, "treats", b)]
-    assert [relation.hierarchy for relation in graph.relations] == [True, False]
-    with pytest.raises(InputError, match="edges.nt .* line 2"):
-        load(f"<{a}> <{b}> <{c}> .\n<{a}> <{b}> <http://exa", suffix=".nt")
-
-
-def test_rdf_predicates_that_share_a_name_stay_apart(load):
-    graph = load("<x:a> <http://one/p> <x:b> .\n<x:a> <http://two/p> <x:c> .\n", suffix=".nt")
-    assert edge_list(graph) == [("x:a", "http://one/p", "x:b"), ("x:a", "http://two/p", "x:c")]
-
-
-def test_primekg_in_one_file_or_two(load):
-    whole = load(
-        "relation,display_relation,x_index,x_id,x_type,x_name,x_source,y_index,y_id,y_type,y_name,y_source\n"
-        "indication,indication,1,2,disease,flu,MONDO,0,DB1,drug,pill,DrugBank\n"
-        "indication,indication,0,DB1,drug,pill,DrugBank,1,2,disease,flu,MONDO\n"
-        "protein_protein,ppi,2,2,gene/protein,A,NCBI,3,1,gene/protein,B,NCBI\n"
-        "protein_protein,ppi,3,1,gene/protein,B,NCBI,2,2,gene/protein,A,NCBI\n"
-    )
-    assert edge_list(whole) == [("DB1", "indication", "2"), ("1", "protein_protein", "2")]
-    assert [(r.source, r.symmetric) for r in whole.relations] == [("drug", False), ("gene/protein", True)]
-    edges = (
-        "relation,display_relation,x_index,y_index\nindication,indication,0,1\nindication,indication,1,0\n"
-        "protein_protein,ppi,2,3\nprotein_protein,ppi,3,2\n"
-    )
-    nodes = (
-        "node_index,node_id,node_type,node_name,node_source\n0,DB1,drug,pill,DrugBank\n1,2,disease,flu,MONDO\n"
-        "2,2,gene/protein,A,NCBI\n3,1,gene/protein,B,NCBI\n"
-    )
-    assert contents(load(edges, nodes)) == contents(whole)
-    with pytest.raises(InputError, match="--nodes"):
-        load(edges)
-
-
-@pytest.mark.parametrize("title", ["", "My copy\t\t\n"])
-def test_drkg(load, title):
-    binds, treats = "STRING::BINDING::Gene:Gene", "DRUGBANK::treats::Compound:Disease"
-    graph = load(f"{title}Gene::2\t{binds}\tGene::1\nCompound::DB1\t{treats}\tDisease::MESH:D1\n", suffix=".tsv")
-    assert edge_list(graph) == [("Compound::DB1", treats, "Disease::MESH:D1"), ("Gene::2", binds, "Gene::1")]
-    assert [(r.target, r.symmetric) for r in graph.relations] == [("Disease", False), ("Gene", True)]
-
-
-def test_kgx(load):
-    graph = load(
-        "id\tsubject\tpredicate\tobject\trelation\tcategory\tnegated\n"
-        "e1\tG:1\tbiolink:interacts_with\tG:2\tRO:1\tbiolink:Association\t\n"
-        "e2\tG:1\tbiolink:causes\tD:1\tRO:2\tbiolink:Association\tTrue\n"
-        "e3\tD:1\tbiolink:subclass_of\tD:2\tRO:3\tbiolink:Association\tFalse\n",
-        "id\tcategory\tname\ttype\nG:1\tbiolink:BiologicalEntity|biolink:Gene\tA\t\n"
-        "G:2\tbiolink:Gene|biolink:BiologicalEntity|biolink:NamedThing\tB\t\n"
-        "D:1\tbiolink:BiologicalEntity|biolink:Disease\tflu\t\nD:2\tbiolink:Disease\till\t\n",
-        ".tsv",
-    )
-    assert edge_list(graph) == [
-        ("G:1", "biolink:interacts_with", "G:2"),
-        ("D:1", "biolink:subclass_of", "D:2"),
-    ]
-    flags = [(r.source, r.symmetric, r.hierarchy) for r in graph.relations]
-    assert flags == [("biolink:Gene", True, False), ("biolink:Disease", False, True)]
-
-
-def test_pairs_keep_their_order_and_repeats(tmp_path):
-    path = write(tmp_path, "pairs.csv", "\ufeffTarget;Source;label\r\nNA;007;0\r\n\r\nb;a;1\r\nNA;007;0\r\n")
-    assert read_pairs(path).to_dict("list") == {
-        "source": ["007", "a", "007"],
-        "target": ["NA", "b", "NA"],
-        "label": ["0", "1", "0"],
-    }
-    for text, message in (
-        ("a,b\n", "line 1: expected a header"),
-        ("source,target\na,\n", "line 2: the target"),
-    ):
-        with pytest.raises(InputError, match=message):
-            read_pairs(write(tmp_path, "pairs.csv", text))

@@ -6,12 +6,15 @@ from pathlib import Path
 import pandas as pd
 
 from hetlink.errors import InputError
-from hetlink.loaders.build import ENDS, build
-from hetlink.loaders.files import Rows, data_folder, find_file, find_files
-from hetlink.loaders.obo import read_obo
-from hetlink.loaders.rdf import FORMATS, is_rdf, local_name, read_triples
+from hetlink.loaders.build import build
+from hetlink.loaders.cells import matches
+from hetlink.loaders.delimited import read_delimited
+from hetlink.loaders.files import data_folder, find_file, find_files
+from hetlink.loaders.readers.obo import read_hierarchy
+from hetlink.loaders.readers.rdf import FORMATS, is_rdf, local_name, read_statements
+from hetlink.loaders.reading import Reading, refuse
+from hetlink.loaders.rows import ENDS, Rows
 from hetlink.loaders.tables import GraphTables
-from hetlink.loaders.tabular import Chooser, NotHeader, read_table
 from hetlink.progress import notice
 from hetlink.schema import Relation
 
@@ -32,7 +35,7 @@ _KINDS = {
 }
 
 
-def read_alshahrani(source: Path | None, mapping: Path | None, edges: Path | None) -> GraphTables:
+def read_alshahrani(source: Path | None, mapping: Path | None, edges: Path | None, reading: Reading) -> GraphTables:
     """Read an RDF file or an edge list, or a folder with either and any ontologies."""
     if source and not source.is_dir():
         source, edges = None, source
@@ -47,25 +50,26 @@ def read_alshahrani(source: Path | None, mapping: Path | None, edges: Path | Non
     parts: list[Rows] = []
     names: dict[str, str] = {}
     for path in rdf_files:
-        triples, labels = read_triples(path)
-        parts.append(_select(Rows(triples, path)))
+        statements = read_statements(path)
+        labels = statements.best("name")
+        parts.append(_select(Rows(statements.triples, str(path), "")))
         names.update(zip(_identifiers(labels), labels.values(), strict=True))
     if not _has_relations(parts):
         edges = edges or (find_file(folder, "edgelist*") if folder else None)
         if edges:
-            parts.append(_select(_read_edge_list(edges, mapping or find_file(edges.parent, "mapping*"))))
+            parts.append(_select(_read_edge_list(edges, mapping or find_file(edges.parent, "mapping*"), reading)))
     if not _has_relations(parts):
-        place = parts[-1].path if parts else folder
+        place = parts[-1].file if parts else folder
         found = f"{place} has no edges of the Alshahrani graph." if place else "The graph's files are not here."
         raise InputError(f"{found} {HOW_TO_GET}")
     for path in find_files(folder, "*.obo") if folder else []:
-        terms, parents = read_obo(path)
+        terms, parents = read_hierarchy(path, reading)
         parts.append(_select(parents.having(parents.frame.assign(relation=SUBCLASS))))
         names = dict(terms.frame.to_numpy()) | names
 
     used = pd.Index(list({text for part in parts for end in ENDS for text in part.frame[end].unique()}))
     nodes = pd.DataFrame({"kind": _kinds(used), "identifier": used, "name": [names.get(i, "") for i in used]})
-    return build(Rows(nodes, parts[0].path), parts, lambda found, _: [_describe(r) for r in found])
+    return build([Rows(nodes, parts[0].file, "")], parts, lambda found, _: [_describe(r) for r in found], reading)
 
 
 def _describe(found: Relation) -> Relation:
@@ -110,30 +114,33 @@ def _select(rows: Rows) -> Rows:
         known &= (_kinds(identifiers) != "")[codes]
     is_relation = edges.relation.isin([verb for verb in verbs.categories if verb.startswith("has_")])
     if strangers := int((is_relation & ~known).sum()):
-        notice(f"{rows.path.name}: left out {strangers:,} edges with an end that is no {', '.join(_KINDS)}.")
+        notice(f"{Path(rows.file).name}: left out {strangers:,} edges with an end that is no {', '.join(_KINDS)}.")
     return rows.having(edges[known & (is_relation | (edges.relation == SUBCLASS))])
 
 
-def _read_edge_list(path: Path, mapping_file: Path | None) -> Rows:
-    edges = read_table(path, _numbers_last("source", "target", "relation"), header=False)
+def _read_edge_list(path: Path, mapping_file: Path | None, reading: Reading) -> Rows:
+    edges = _numbers_last(path, reading, "source", "target", "relation")
     if not mapping_file:
         raise InputError(f"{path} needs mapping_RDFGraph.txt beside it, or named with --nodes. {HOW_TO_GET}")
-    mapping = read_table(mapping_file, _numbers_last("iri", "number"), header=False)
+    mapping = _numbers_last(mapping_file, reading, "iri", "number")
     pairs = mapping.frame.astype(str).drop_duplicates()
-    mapping.refuse(pairs.number.duplicated(), "the number {number} stands for two IRIs")
+    refuse(mapping.having(pairs), pairs.number.duplicated(), "the number {number} stands for two IRIs")
     numbers, iris = pd.Index(pairs.number), pd.Categorical(pairs.iri)
     columns = {}
     for role, cells in edges.frame.items():
         positions = numbers.get_indexer(cells.cat.categories)[cells.cat.codes]
-        edges.refuse(pd.Series(positions < 0, cells.index), f"the {role} {{{role}!r}} is not in the mapping")
+        refuse(edges, positions < 0, f"the {role} {{{role}!r}} is not in the mapping")
         columns[role] = iris[positions]
     return edges.having(pd.DataFrame(columns, index=edges.frame.index))
 
 
-def _numbers_last(*roles: str) -> Chooser:
-    def choose(cells: list[str]) -> dict[str, int]:
-        if sum(map(bool, cells)) != len(roles) or not cells[len(roles) - 1].isdecimal():
-            raise NotHeader(f"expected rows of {', '.join(roles)}")
-        return {role: position for position, role in enumerate(roles)}
-
-    return choose
+def _numbers_last(path: Path, reading: Reading, *roles: str) -> Rows:
+    """A table with no header, whose rows end in a number."""
+    sheet = read_delimited(path, reading)
+    line = sheet.first_full_row()
+    if len(sheet.head[line]) < len(roles):
+        raise InputError(f"{path}, line {line}: expected rows of {', '.join(roles)}.")
+    rows = sheet.starting_at(line).rows({role: position for position, role in enumerate(roles)}, reading)
+    rows = rows.having(rows.frame[list(roles)])
+    refuse(rows, ~matches(rows.frame[roles[-1]], r"\d+"), f"expected rows of {', '.join(roles)}")
+    return rows

@@ -11,10 +11,14 @@ import pandas as pd
 from hetlink import folders
 from hetlink.download import download
 from hetlink.errors import InputError
-from hetlink.loaders.build import ENDS, build, distinct
-from hetlink.loaders.files import Rows, data_folder, find_file, open_bytes, plain_name
+from hetlink.loaders.build import build
+from hetlink.loaders.cells import distinct
+from hetlink.loaders.files import data_folder, find_file, open_bytes, plain_name
+from hetlink.loaders.properties import from_records
+from hetlink.loaders.readers.plain import named_columns
+from hetlink.loaders.reading import Reading, refuse
+from hetlink.loaders.rows import ENDS, PROPERTY, Rows
 from hetlink.loaders.tables import GraphTables
-from hetlink.loaders.tabular import named, read_table
 from hetlink.progress import track
 from hetlink.schema import Relation
 
@@ -65,10 +69,10 @@ RELATIONS = {
 }
 
 
-def read_hetionet(source: Path | None, nodes: Path | None, edges: Path | None) -> GraphTables:
+def read_hetionet(source: Path | None, nodes: Path | None, edges: Path | None, reading: Reading) -> GraphTables:
     """Read the files named, else those in `source` or HETLINK_DATA, else a download."""
     if source and not source.is_dir() and plain_name(source).suffix == ".json":
-        return _graph(*_read_json(source))
+        return _graph(*_read_json(source), reading)
     if source and source.is_file():
         nodes, edges = (source, edges) if "nodes" in source.name else (nodes, source)
         source = None
@@ -79,10 +83,10 @@ def read_hetionet(source: Path | None, nodes: Path | None, edges: Path | None) -
         edges = edges or find_file(folder, "*edges.sif")
         if not (nodes and edges):
             if not given and (document := find_file(folder, "hetionet.json", "hetionet-v?.?.json")):
-                return _graph(*_read_json(document))
+                return _graph(*_read_json(document), reading)
             missing = [name for name, path in zip(SHA256, (nodes, edges), strict=True) if not path]
             raise InputError(f"{folder} lacks {' and '.join(missing)}. Download from {URL}")
-    return _graph(*_read_pair(nodes, edges))
+    return _graph(*_read_pair(nodes, edges, reading), reading)
 
 
 def _download() -> Path:
@@ -92,12 +96,12 @@ def _download() -> Path:
     return folder
 
 
-def _read_pair(node_file: Path, edge_file: Path) -> tuple[Rows, Rows]:
-    nodes = read_table(node_file, named(key="id", name="name", kind="kind"))
+def _read_pair(node_file: Path, edge_file: Path, reading: Reading) -> tuple[Rows, Rows]:
+    nodes = named_columns(node_file, reading, key="id", name="name", kind="kind")
     frame = nodes.frame.astype(str)
     identifier = frame.key.str.replace(r"^[^:]*::", "", regex=True)
-    nodes.refuse(frame.key != frame.kind + "::" + identifier, "the id {key!r} should start with '{kind}::'")
-    edges = read_table(edge_file, named(source="source", relation="metaedge", target="target"))
+    refuse(nodes, frame.key != frame.kind + "::" + identifier, "the id {key!r} should start with '{kind}::'")
+    edges = named_columns(edge_file, reading, source="source", relation="metaedge", target="target")
     return nodes.having(frame.assign(identifier=identifier)), edges
 
 
@@ -107,9 +111,9 @@ def _read_json(path: Path) -> tuple[Rows, Rows]:
         document = json.load(stream)
     try:
         nodes = [
-            (f"{n['kind']}::{n['identifier']}", n["kind"], str(n["identifier"]), n["name"], _properties(n))
-            for n in document["nodes"]
+            (f"{n['kind']}::{n['identifier']}", n["kind"], str(n["identifier"]), n["name"]) for n in document["nodes"]
         ]
+        node_data, edge_data = (_properties(document[part]) for part in ("nodes", "edges"))
         edges = []
         for edge in document.pop("edges"):
             ends = [edge["source_id"], edge["target_id"]]
@@ -118,46 +122,39 @@ def _read_json(path: Path) -> tuple[Rows, Rows]:
             (source_kind, source), (target_kind, target) = ends
             words = source_kind.replace(" ", ""), edge["kind"], target_kind.replace(" ", "")
             relation = by_words.get(words) or " ".join(words)
-            edges.append((f"{source_kind}::{source}", relation, f"{target_kind}::{target}", _properties(edge)))
+            edges.append((f"{source_kind}::{source}", relation, f"{target_kind}::{target}"))
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a hetnet in Hetionet's JSON format: {error!r}.") from error
-    node_frame = pd.DataFrame(nodes, columns=["key", "kind", "identifier", "name", "properties"])
-    edge_frame = pd.DataFrame(edges, columns=["source", "relation", "target", "properties"])
-    return (
-        Rows(node_frame.fillna({"name": ""}), path, lambda row: f"node {row + 1}"),
-        Rows(edge_frame, path, lambda row: f"edge {row + 1}"),
-    )
+    node_frame = pd.DataFrame(nodes, columns=["key", "kind", "identifier", "name"]).fillna({"name": ""}).join(node_data)
+    edge_frame = pd.DataFrame(edges, columns=["source", "relation", "target"]).join(edge_data)
+    node_frame.index += 1
+    edge_frame.index += 1
+    return Rows(node_frame, str(path), "node"), Rows(edge_frame, str(path), "edge")
 
 
-def _properties(item: dict[str, Any]) -> dict[str, Any]:
-    """Neo4j stores scalars and lists of one type of scalar. Anything else is kept as JSON text."""
-    data = item.get("data") or {}
-    for key, value in data.items():
-        types = {type(element) for element in value} if isinstance(value, list) else set()
-        if isinstance(value, dict) or len(types) > 1 or types & {dict, list, type(None)}:
-            data[key] = json.dumps(value)
-    return data
+def _properties(items: list[dict[str, Any]]) -> pd.DataFrame:
+    data = from_records([item.get("data") or {} for item in items])
+    return data.rename(columns={"identifier": "other_identifier", "name": "other_name"}).add_prefix(PROPERTY)
 
 
-def _graph(nodes: Rows, edges: Rows) -> GraphTables:
+def _graph(nodes: Rows, edges: Rows, reading: Reading) -> GraphTables:
     nodes = nodes.having(nodes.frame.assign(kind=nodes.frame.kind.str.replace(" ", "")))
     # Another spelling of a number would give two genes one integer.
-    nodes.refuse(
+    refuse(
+        nodes,
         (nodes.frame.kind == "Gene") & ~nodes.frame.identifier.str.fullmatch(r"0|[1-9][0-9]{0,17}"),
         "the gene identifier {identifier!r} is not an Entrez number",
     )
     codes, used = distinct(edges.frame[["relation"]])
-    edges.refuse(~used.relation.isin(RELATIONS), "{relation!r} is not one of Hetionet's 24 metaedges")
+    refuse(edges.having(used), ~used.relation.isin(RELATIONS), "{relation!r} is not one of Hetionet's 24 metaedges")
     kinds = {
         f"{end}_kind": pd.Categorical([getattr(RELATIONS[short], end) for short in used.relation])[codes]
         for end in ENDS
     }
     graph = build(
-        nodes,
-        [edges.having(edges.frame.assign(**kinds))],
-        lambda found, _: [RELATIONS[relation.type] for relation in found],
+        [nodes], [edges.assign(**kinds)], lambda found, _: [RELATIONS[relation.type] for relation in found], reading
     )
-    _check_complete(graph, nodes.path, edges.path)
+    _check_complete(graph, Path(nodes.file), Path(edges.file))
     identifier = graph.nodes.identifier.astype(object)
     genes = graph.nodes.kind == "Gene"
     identifier[genes] = np.array([int(text) for text in identifier[genes]], object)
@@ -171,8 +168,8 @@ def _check_complete(graph: GraphTables, node_file: Path, edge_file: Path) -> Non
     if counts == EDGE_COUNTS and len(graph.nodes) < NODE_COUNT:
         raise InputError(f"{node_file} is truncated: it has {len(graph.nodes):,} of {NODE_COUNT:,} nodes.")
     if listing := find_file(edge_file.parent, "metaedges.tsv"):
-        rows = read_table(listing, named(metaedge="abbreviation", edges="edges"))
-        rows.refuse(~rows.frame.edges.astype(str).str.fullmatch("[0-9]+"), "{edges!r} is not a count")
+        rows = named_columns(listing, Reading(), metaedge="abbreviation", edges="edges")
+        refuse(rows, ~rows.frame.edges.astype(str).str.fullmatch("[0-9]+"), "{edges!r} is not a count")
         expected, authority = {short: int(count) for short, count in rows.frame.to_numpy()}, str(listing)
     elif len(graph.nodes) == NODE_COUNT:
         expected, authority = EDGE_COUNTS, "Hetionet v1.0"
