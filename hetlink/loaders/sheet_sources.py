@@ -10,11 +10,11 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as parquet
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from hetlink.errors import InputError
 from hetlink.loaders.cells import text_column
-from hetlink.loaders.files import check_length, open_bytes, text_lines
+from hetlink.loaders.files import check_length, open_bytes, plain_name, text_lines
 from hetlink.loaders.properties import arrow_column, from_records, from_values, stack, storable
 from hetlink.loaders.sheet import HEAD_ROWS, Sheet
 
@@ -25,9 +25,12 @@ def read_workbook(path: Path) -> dict[str, Sheet]:
     """The visible sheets that hold anything, by name."""
     with open_bytes(path) as stream:
         try:
+            has_merges = plain_name(path).suffix != ".ods"
             book = CalamineWorkbook.from_filelike(stream)
             names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-            grids = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+            grids = {
+                name: _grid(book.get_sheet_by_name(name, load_merged_cells=has_merges), has_merges) for name in names
+            }
         except CalamineError as error:
             raise InputError(f"{path} is not a workbook that can be read: {error}") from error
     sheets = {}
@@ -119,6 +122,15 @@ def _typed_sheet(file: str, header: list[str], arrays: list[pa.Array]) -> Sheet:
     cells = pd.DataFrame({position: arrow_column(array) for position, array in enumerate(arrays)})
     cells.index += 1
     return Sheet(file, cells.dropna(how="all"), header, unit="row")
+
+
+def _grid(sheet: CalamineSheet, has_merges: bool) -> list[list[Any]]:
+    """A cell that is merged over several rows holds for each of them."""
+    grid = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if has_merges else []:
+        for row in grid[top + 1 : bottom + 1]:
+            row[left : left + 1] = grid[top][left : left + 1]
+    return grid
 
 
 def _cell_text(value: Any) -> str:

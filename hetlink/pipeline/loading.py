@@ -93,8 +93,7 @@ def load(
     overview = Overview.of(tables)
     if db is None or dry_run:
         return overview
-    confirm = yes if callable(yes) else lambda _: bool(yes)
-    record = inventory.import_tables(db, name, tables, replace=replace, confirm=confirm)
+    record = inventory.import_tables(db, name, tables, replace=replace)
     notice("\n".join(overview.in_short()))
     return record
 

@@ -25,7 +25,7 @@ from hetlink.pipeline.whole_run import check_run, run
 FUNCTIONS: dict[str, Callable[..., Any]] = {f.__name__: f for f in (load, run, classify, benchmark, cluster)}
 # These keywords take a list, under their own name or its plural, and the step is repeated for each combination.
 REPEATED = {"run": ("relation", "method"), "classify": ("method",)}
-INPUTS, OUTPUTS = ("source", "nodes", "edges"), ("out", "save_model", "plot")
+INPUTS, OUTPUTS = ("source", "nodes", "edges", "train", "validation", "test"), ("out", "save_model", "plot")
 
 
 @dataclass(frozen=True)
@@ -79,9 +79,9 @@ def _calls(name: str, table: dict[str, Any], folder: Path) -> list[dict[str, Any
             raise InputError(f"give {keyword} or {keyword}s, not both.")
         if not _conforms(value, str | Sequence[str] if keyword in repeated else parameters[keyword].annotation):
             raise InputError(f"{key} cannot be {value!r}: it has the wrong type.")
-        given[keyword] = folder / Path(value).expanduser() if key in INPUTS + OUTPUTS else value
-        if key in INPUTS and not given[key].exists():
-            raise InputError(f"{given[key]} does not exist.")
+        if name == "load" and key in INPUTS:
+            value = [_input(folder, path) for path in value] if isinstance(value, list) else _input(folder, value)
+        given[keyword] = folder / Path(value).expanduser() if key in OUTPUTS else value
     arguments = {key: parameter.default for key, parameter in parameters.items()} | given
     for key, value in arguments.items():
         if value is inspect.Parameter.empty or (key in (*repeated, "graph", "relations") and not value):
@@ -101,10 +101,20 @@ def _calls(name: str, table: dict[str, Any], folder: Path) -> list[dict[str, Any
     return calls
 
 
+def _input(folder: Path, path: str) -> Path:
+    if not (found := folder / Path(path).expanduser()).exists():
+        raise InputError(f"{found} does not exist.")
+    return found
+
+
 def _check_values(name: str, call: dict[str, Any]) -> None:
     options.check_seed(call.get("seed", 0))
     options.check_top_k(call.get("top_k", 1))
-    if name == "load" and call["graph"].casefold() not in BUILT_IN and not (call["edges"] or call["source"]):
+    if (
+        name == "load"
+        and call["graph"].casefold() not in BUILT_IN
+        and not any(call[key] for key in INPUTS if key != "nodes")
+    ):
         raise InputError(
             f"{call['graph']!r} is not built in, so it needs edges.{near_matches(call['graph'], BUILT_IN)}"
         )
