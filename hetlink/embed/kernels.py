@@ -9,7 +9,7 @@ from torch import Tensor
 
 # Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
 VECTORISE = {"reassoc", "contract", "nsz"}
-TILE = 64
+TILE = 64  # columns that stay in the cache together
 
 
 def pair_sums(left: Tensor, right: Tensor, rows: Tensor, columns: Tensor, *, l1: bool = False) -> Tensor:
@@ -107,6 +107,7 @@ def _l1_gradient(left: np.ndarray, right: np.ndarray, slopes: np.ndarray) -> np.
 
 @numba.njit(cache=True, inline="always")
 def _signed(value: float, sign: float) -> float | np.float32:
+    """The value times the sign of `sign`."""
     return value if sign > 0 else -value if sign < 0 else np.float32(0)
 
 
@@ -118,7 +119,7 @@ def max_block(left: Tensor, right: Tensor, columns: Tensor, weights: Tensor) -> 
 @numba.njit(cache=True, parallel=True, fastmath=True)
 def _max_block(left: np.ndarray, right: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Four rows at a time against a tile of columns, since loading the vectors costs more than the arithmetic."""
-    sums = np.empty((len(left) + 3, len(columns)), dtype=np.float32)
+    sums = np.empty((len(left) + 3, len(columns)), dtype=np.float32)  # the last four rows may overhang
     last = len(left) - 1
     for tile in numba.prange((len(columns) + TILE - 1) // TILE):
         for row in range(0, len(left), 4):

@@ -25,13 +25,13 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
-def all_pairs(similarity: Similarity, left: Tensor, right: Tensor, *, rough: bool = False) -> Tensor:
-    """[len(left), len(right)]. `rough` allows bfloat16, but not in the ball, where large terms cancel."""
+def all_pairs(similarity: Similarity, left: Tensor, right: Tensor, *, low_precision: bool = False) -> Tensor:
+    """[len(left), len(right)]. `low_precision` allows bfloat16, but not in the ball, where large terms cancel."""
     if similarity == "l1":
         return -l1_distances(left, right)
 
     def products(left: Tensor, right: Tensor) -> Tensor:
-        with mixed_precision(left.device) if rough and similarity != "poincare" else nullcontext():
+        with mixed_precision(left.device) if low_precision and similarity != "poincare" else nullcontext():
             return left @ right.T
 
     return _from_products(similarity, left, right, products)
@@ -55,26 +55,30 @@ def _from_products(
     right = torch.cat([-2 * right, torch.ones_like(right_square), right_square], dim=1)
     if similarity == "l2":
         return _MinusRoot.apply(products(left, right))
+    # In the ball, the distance is arcosh(1 + 2 |a - b|² / ((1 - |a|²)(1 - |b|²))).
     return _MinusArcosh.apply(products(left * (2 / (1 - left_square)), right * (1 / (1 - right_square))))
 
 
 def squares(vectors: Tensor) -> Tensor:
+    """The squared length of each."""
     return torch.linalg.vecdot(vectors, vectors)
 
 
 class _MinusRoot(torch.autograd.Function):
+    """-√x."""
+
     @staticmethod
     def forward(ctx: Any, x: Tensor) -> Tensor:
         ctx.save_for_backward(result := x.relu().float().sqrt_().neg_())
         return result
 
     @staticmethod
-    def backward(ctx: Any, slopes: Tensor) -> Tensor:
-        return (slopes / ctx.saved_tensors[0].clamp(max=-NEAREST)).mul_(0.5)
+    def backward(ctx: Any, gradients: Tensor) -> Tensor:
+        return (gradients / ctx.saved_tensors[0].clamp(max=-NEAREST)).mul_(0.5)
 
 
 class _MinusArcosh(torch.autograd.Function):
-    """-arcosh(1 + x)."""
+    """-arcosh(1 + x), which is -log(1 + x + sinh) with sinh = √(x (x + 2)). Its slope is -1 / sinh."""
 
     @staticmethod
     def forward(ctx: Any, x: Tensor) -> Tensor:
@@ -83,5 +87,5 @@ class _MinusArcosh(torch.autograd.Function):
         return x.add_(sinh).add_(1).log_().neg_()
 
     @staticmethod
-    def backward(ctx: Any, slopes: Tensor) -> Tensor:
-        return (slopes / ctx.saved_tensors[0].clamp(min=NEAREST)).neg_()
+    def backward(ctx: Any, gradients: Tensor) -> Tensor:
+        return (gradients / ctx.saved_tensors[0].clamp(min=NEAREST)).neg_()

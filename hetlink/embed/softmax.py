@@ -11,6 +11,8 @@ from torch import Tensor
 from hetlink.embed.similarity import Similarity, all_pairs, listed_pairs
 
 MASKED = -1e4  # a logit that adds nothing to a softmax
+BY_DEGREE = 0.5  # the share of the sample that is drawn by degree. The rest is uniform, so that any node can be drawn
+NOT_DRAWN = -1
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class CandidateSampler:
 
     def __init__(self, targets: Tensor, node_count: int, size: int) -> None:
         degrees = torch.bincount(targets.cpu(), minlength=node_count).numpy()
-        shares = 0.5 * degrees / degrees.sum() + 0.5 / node_count
+        shares = BY_DEGREE * degrees / degrees.sum() + (1 - BY_DEGREE) / node_count
         chances = np.minimum(1, size * shares) if node_count > size else np.ones(node_count)
         self._size = int(chances.sum())
         self.chances = chances * (self._size / chances.sum())
@@ -70,14 +72,16 @@ def softmax_loss(
     """
     true = listed_pairs(similarity, queries, target_vectors(groups.targets), groups.rows, groups.columns)
     sample, log_weights = sampler.draw(rng)
-    others = all_pairs(similarity, queries, target_vectors(sample), rough=True)
+    others = all_pairs(similarity, queries, target_vectors(sample), low_precision=True)
 
-    slots = sample.new_full((len(sampler.chances),), -1)
+    # A source's own targets, and the source itself, must not count again as other nodes.
+    slots = sample.new_full((len(sampler.chances),), NOT_DRAWN)  # each node's column in `others`
     slots[sample] = torch.arange(len(sample), device=sample.device)
     masked = [_drawn(groups.rows, slots[groups.targets].index_select(0, groups.columns))]
     if same_kind:
         masked.append(_drawn(torch.arange(len(queries), device=sample.device), slots[groups.sources]))
 
+    # For each source, log Σ exp over the others and its true targets. Its highest logit is taken out against overflow.
     normalisers = _LogSumExp.apply(others, log_weights, masked)
     peaks = normalisers.detach().scatter_reduce(0, groups.rows, true.detach(), "amax")
     masses = (normalisers - peaks).exp().index_add(0, groups.rows, (true - peaks.index_select(0, groups.rows)).exp())
@@ -93,16 +97,16 @@ class _LogSumExp(torch.autograd.Function):
         for cells in masked:
             logits[cells] = MASKED
         ctx.save_for_backward(shares := logits.softmax(1))
-        return logits.amax(1) - shares.amax(1).log()
+        return logits.amax(1) - shares.amax(1).log()  # any logit minus the log of its share gives the normaliser
 
     @staticmethod
-    def backward(ctx: Any, slopes: Tensor) -> tuple[Tensor, None, None]:
-        return ctx.saved_tensors[0] * slopes[:, None], None, None
+    def backward(ctx: Any, gradients: Tensor) -> tuple[Tensor, None, None]:
+        return ctx.saved_tensors[0] * gradients[:, None], None, None
 
 
 def _drawn(rows: Tensor, slots: Tensor) -> tuple[Tensor, Tensor]:
     """The cells of the pairs whose target has a slot in the sample."""
-    found = (slots >= 0).nonzero()[:, 0]
+    found = (slots != NOT_DRAWN).nonzero()[:, 0]
     return rows.index_select(0, found), slots.index_select(0, found)
 
 

@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from torch import Tensor
 
 from hetlink.embed.method import Method
-from hetlink.embed.presets import Settings
 from hetlink.embed.state_dicts import StateDict
-from hetlink.embed.task import Model, Task
+from hetlink.embed.task import Task
 from hetlink.errors import TrainingError
 from hetlink.evaluate.ranking import rank_edges
 from hetlink.evaluate.scorer import Scorer
@@ -83,29 +81,3 @@ def train_epochs(
                 break
     method.load_state_dict(stopping.state if validates else snapshot())
     method.details["epochs"] = stopping.epoch if validates else epochs
-
-
-def run_epochs(
-    task: Task,
-    settings: Settings,
-    train_epoch: Callable[[], None],
-    snapshot: Callable[[], Model],
-    train: Callable[[Task, Settings], Model],
-) -> Model:
-    """The snapshot that ranks the validation edges best, or the last if there are none that it can score.
-
-    `train` starts afresh; the model's own `refit` calls it with the epochs chosen here.
-    """
-    epochs = settings.epochs
-    stopping: EarlyStopping[Model] = EarlyStopping(PATIENCE)
-    validates = bool(task.validation) and task.validation.keys() <= snapshot().scorers.keys()
-    for epoch in track(range(1, epochs + 1), "Training"):
-        train_epoch()
-        if validates and (epoch % EPOCHS_PER_CHECK == 0 or epoch == epochs):
-            model = snapshot()
-            if stopping.should_stop(epoch, validation_mrr(task, model.scorers), model):
-                break
-    model, chosen = (stopping.state, stopping.epoch) if validates else (snapshot(), epochs)
-    return replace(
-        model, refit=lambda whole: train(whole, replace(settings, epochs=chosen)), details={"epochs": chosen}
-    )

@@ -90,7 +90,3 @@ class Model:
 
     def scorer(self, graph: HeteroData, relation: EdgeType) -> Scorer:
         return self.scorers[relation]
-
-
-def training_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")

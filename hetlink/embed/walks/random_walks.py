@@ -23,7 +23,7 @@ class Walker:
     @classmethod
     def over(cls, graph: HeteroData, edges: Edges, *, labelled: bool, p: float = 1, q: float = 1) -> "Walker":
         first, node_count = graph.node_offsets, graph.num_nodes
-        steps = [np.empty((3, 0), dtype=np.int32)]
+        steps = [np.empty((3, 0), dtype=np.int32)]  # rows of start, end and label; each edge gives one either way
         for number, (relation, (sources, targets)) in enumerate(edges.items()):
             ends = sources.numpy() + first[relation[0]], targets.numpy() + first[relation[2]]
             label = np.full(len(sources), node_count + 2 * number)
