@@ -1,14 +1,14 @@
 from .cypher.connecting import connect as connect
 from .cypher.database import Database as Database
+from .embed.functions import Model as Model
 from .embed.gnn.own_encoder import register_encoder as register_encoder
 from .embed.hyperparameters import Config as Config
 from .embed.kge.pyg import register_kge as register_kge
 from .embed.method import Abilities as Abilities
 from .embed.method import Method as Method
 from .embed.registry import register_method as register_method
-from .embed.scorers import VectorScorer as VectorScorer
-from .embed.task import Model as Model
 from .embed.task import Task as Task
+from .embed.vector_scorers import VectorScorer as VectorScorer
 from .errors import HetlinkError as HetlinkError
 from .formats.split_file import open_export as open_export
 from .graph.folds import Split as Split

@@ -10,7 +10,7 @@ from gensim.models.poincare import PoincareModel
 
 from benchmarks.peers.flat import Flat
 from benchmarks.peers.race import WIDTH, Curve, Race, Scorers, Tick
-from hetlink.embed.scorers import VectorScorer
+from hetlink.embed.vector_scorers import VectorScorer
 from hetlink.embed.walks import skipgram
 from hetlink.embed.walks.labelled import walker_of
 

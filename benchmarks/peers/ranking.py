@@ -10,7 +10,7 @@ from benchmarks.peers.flat import Flat
 from benchmarks.timing import Row, seconds
 from hetlink.embed.kge import complex as complex_
 from hetlink.embed.kge import distmult, transe
-from hetlink.embed.scorers import VectorScorer
+from hetlink.embed.vector_scorers import VectorScorer
 from hetlink.evaluate.candidates import Candidates
 from hetlink.evaluate.ranking import rank_edges
 

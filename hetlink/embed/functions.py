@@ -2,14 +2,36 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import field, make_dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
+from torch import Tensor
+
 from hetlink.embed.fixed import FixedScorers
-from hetlink.embed.hyperparameters import RUN_SETTINGS, Config
-from hetlink.embed.method import Abilities, Method
-from hetlink.embed.task import Model, Task
+from hetlink.embed.hyperparameters import Config, config_with_keywords
+from hetlink.embed.method import Abilities
+from hetlink.embed.task import Task
 from hetlink.errors import InputError
+from hetlink.evaluate.scorer import Scorer
+from hetlink.schema import EdgeType
+
+
+@dataclass(frozen=True)
+class Model:
+    """What a function that is given to `register_method` returns.
+
+    Args:
+        scorers: One for each relation of `task.train`.
+        embeddings: For each kind, a vector for each of its nodes, on the CPU.
+        details: Plain values for the run to record, such as the epochs that it ran.
+
+    Example:
+        >>> hetlink.Model({relation: hetlink.VectorScorer(source_vectors, target_vectors)})
+    """
+
+    scorers: Mapping[EdgeType, Scorer]
+    embeddings: dict[str, Tensor] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
 
 
 class FunctionMethod(FixedScorers):
@@ -19,35 +41,18 @@ class FunctionMethod(FixedScorers):
         function, settings = type(self).function, dict(vars(self.config))
         if "device" not in inspect.signature(function).parameters:
             del settings["device"]
-        return self._adopt(function(task, **settings), task)
-
-    def refit(self, task: Task) -> Method[Any]:
-        if self._refit:
-            return type(self)(**vars(self.config))._adopt(self._refit(task), task)
-        return type(self)(**vars(self.config)).fit(task)
-
-    def _adopt(self, model: Model, task: Task) -> Self:
+        model = function(task, **settings)
         if not isinstance(model, Model):
             raise InputError(f"{type(self).__name__} must return a hetlink.Model, not a {type(model).__name__}.")
-        self.details, self._refit = dict(model.details), model.refit
+        self.details = dict(model.details)
         return self.hold(model.scorers, model.embeddings, task.graph)
 
-
-def method_of_function(
-    name: str, function: Callable[..., Model], abilities: Abilities, defaults: Mapping[str, Any] | None = None
-) -> type[FunctionMethod]:
-    """The function's keywords that have a default are the hyperparameters, each of its default's type."""
-    parameters = inspect.signature(function).parameters.values()
-    defaults = defaults or {p.name: p.default for p in parameters if p.default is not p.empty}
-    fields = [
-        (keyword, type(default), field(default_factory=_constant(default)))
-        for keyword, default in defaults.items()
-        if keyword not in RUN_SETTINGS
-    ]
-    config = make_dataclass("FunctionConfig", fields, bases=(Config,), frozen=True, kw_only=True)
-    return type(name, (FunctionMethod,), {"function": function, "defaults": config(), "abilities": abilities})
+    def refit(self, task: Task) -> Self:
+        """With the same settings: a function's details are only a record."""
+        return type(self)(**vars(self.config)).fit(task)
 
 
-def _constant(value: Any) -> Callable[[], Any]:
-    """A data class takes a default such as a list only from a factory."""
-    return lambda: value
+def method_of_function(name: str, function: Callable[..., Model], abilities: Abilities) -> type[FunctionMethod]:
+    """The function's keywords that have a default are the hyperparameters."""
+    members = {"function": function, "defaults": config_with_keywords(Config, function), "abilities": abilities}
+    return type(name, (FunctionMethod,), members)

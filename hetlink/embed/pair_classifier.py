@@ -13,9 +13,9 @@ from torch.nn.functional import cross_entropy
 
 from hetlink.embed.averaging import running_average
 from hetlink.embed.pair_mlp import PairMLP
-from hetlink.embed.scorers import PairNetwork
 from hetlink.embed.similarity import mixed_precision
 from hetlink.embed.stopping import EarlyStopping, check_finite
+from hetlink.embed.vector_scorers import PairNetwork
 from hetlink.progress import track
 
 HIDDEN = 512

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
-from hetlink.embed.parameters import random_vectors
-from hetlink.embed.scorers import PairNetwork
+from hetlink.embed.initial_weights import random_vectors
+from hetlink.embed.vector_scorers import PairNetwork
 
 OUTPUT_NORM = 0.5  # of each output's starting weights, so that the first logits are small
 

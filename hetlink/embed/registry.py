@@ -8,8 +8,8 @@ from hetlink.embed.hyperparameters import RUN_SETTINGS
 from hetlink.errors import InputError, near_matches
 
 if TYPE_CHECKING:
+    from hetlink.embed.functions import Model
     from hetlink.embed.method import Method
-    from hetlink.embed.task import Model
 
 # A registered class, or the module:name of a built-in one within this package.
 METHODS: dict[str, "type[Method[Any]] | str"] = {

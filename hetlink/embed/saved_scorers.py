@@ -6,7 +6,7 @@ from typing import Any
 from hetlink.embed.ensemble.inference import EnsembleScorer
 from hetlink.embed.ensemble.learner import Network
 from hetlink.embed.ensemble.products import Dense, Factor, Products, Sparse
-from hetlink.embed.scorers import PairNetwork, SumScorer, VectorScorer
+from hetlink.embed.vector_scorers import PairNetwork, SumScorer, VectorScorer
 from hetlink.errors import UnsavableError
 from hetlink.evaluate.scorer import Scorer
 

@@ -1,6 +1,6 @@
-"""What a method is given and what it gives back."""
+"""What a method is given to learn from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -10,7 +10,6 @@ from torch_geometric.data import HeteroData
 
 from hetlink.embed.state_dicts import StateDict
 from hetlink.evaluate.candidates import Candidates
-from hetlink.evaluate.scorer import Scorer
 from hetlink.graph.edges import mirrored
 from hetlink.schema import EdgeType
 
@@ -76,17 +75,3 @@ class Task:
             same_kind=source == target,
             symmetric=self.graph[relation].symmetric,
         )
-
-
-@dataclass(frozen=True)
-class Model:
-    """A trained method."""
-
-    scorers: Mapping[EdgeType, Scorer]  # one for each relation to predict that the method can score by itself
-    embeddings: dict[str, Tensor] = field(default_factory=dict)  # by kind, on the CPU
-    # Fits a task that has more training edges and no validation edges, keeping what validation chose.
-    refit: Callable[[Task], "Model"] | None = None
-    details: dict[str, float] = field(default_factory=dict)  # such as the epochs that it ran
-
-    def scorer(self, graph: HeteroData, relation: EdgeType) -> Scorer:
-        return self.scorers[relation]

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from hetlink.embed.classify import fit_classifier
+from hetlink.embed.functions import Model
 from hetlink.embed.registry import METHODS, register_method
-from hetlink.embed.task import Model
 from hetlink.errors import InputError
 from tests.embed.graphs import DISEASE, DRUG, GROUPS, INTERACTS, TREATS, make_task
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import torch
 
-from hetlink.embed.scorers import VectorScorer
+from hetlink.embed.vector_scorers import VectorScorer
 from hetlink.evaluate import scorer
 from hetlink.evaluate.candidates import Candidates
 from hetlink.evaluate.classes import class_metrics

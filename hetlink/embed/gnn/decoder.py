@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from hetlink.embed.initial_weights import random_vectors
 from hetlink.embed.kernels import pair_sums
 from hetlink.embed.pair_mlp import PairMLP
-from hetlink.embed.parameters import random_vectors
-from hetlink.embed.scorers import SumScorer, VectorScorer
 from hetlink.embed.softmax import EdgeGroups
+from hetlink.embed.vector_scorers import SumScorer, VectorScorer
 
 PRODUCT_WEIGHT = 0.1  # the mean and the spread of the product's weights at the start
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from hetlink.embed.gnn.message_graph import GraphShape, Neighbourhood, Vectors
-from hetlink.embed.parameters import random_vectors
+from hetlink.embed.initial_weights import random_vectors
 
 DEGREE_WEIGHT_NORM = 0.3  # at the start
 

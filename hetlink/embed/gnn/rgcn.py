@@ -12,12 +12,12 @@ from torch.nn.functional import embedding, pad
 from hetlink.embed.gnn.graph_network import GraphNetwork, NetworkConfig, NetworkConfigType
 from hetlink.embed.gnn.link_predictor import STEPS_PER_EPOCH, LearningRates, LinkPredictor, NetworkTrainer
 from hetlink.embed.gnn.message_graph import MessageGraph, Vectors
+from hetlink.embed.initial_weights import random_vectors
 from hetlink.embed.method import Abilities
-from hetlink.embed.parameters import random_vectors
-from hetlink.embed.scorers import VectorScorer
 from hetlink.embed.softmax import CandidateSampler, EdgeGroups, softmax_loss
 from hetlink.embed.stopping import check_finite, train_epochs
 from hetlink.embed.task import Task
+from hetlink.embed.vector_scorers import VectorScorer
 from hetlink.errors import InputError
 from hetlink.schema import EdgeType
 

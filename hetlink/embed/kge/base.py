@@ -13,11 +13,11 @@ from torch_geometric.data import HeteroData
 from hetlink.embed.hyperparameters import EmbeddingConfig
 from hetlink.embed.kge.optimisation import Trainer
 from hetlink.embed.method import Abilities, Method, refuse_unseen_nodes
-from hetlink.embed.scorers import VectorScorer
 from hetlink.embed.similarity import Similarity, squares
 from hetlink.embed.state_dicts import StateDict, flatten, unflatten
 from hetlink.embed.stopping import train_epochs
 from hetlink.embed.task import Task
+from hetlink.embed.vector_scorers import VectorScorer
 from hetlink.errors import InputError
 from hetlink.schema import EdgeType
 

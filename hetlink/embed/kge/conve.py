@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import conv2d, linear
 
+from hetlink.embed.initial_weights import random_vectors
 from hetlink.embed.kge.base import KGE, KGEConfig
-from hetlink.embed.parameters import random_vectors
 from hetlink.embed.similarity import squares
 from hetlink.errors import InputError
 

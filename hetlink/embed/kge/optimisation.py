@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.functional import embedding
 
 from hetlink.embed.averaging import TensorAverage
-from hetlink.embed.parameters import random_vectors
+from hetlink.embed.initial_weights import random_vectors
 from hetlink.embed.softmax import CandidateSampler, EdgeGroups, softmax_loss
 from hetlink.embed.state_dicts import StateDict, flatten
 from hetlink.embed.stopping import check_finite

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from hetlink.embed.initial_weights import random_vectors
 from hetlink.embed.kge.base import DistanceKGE, KGEConfig
-from hetlink.embed.parameters import random_vectors
 
 
 class TransH(DistanceKGE[KGEConfig]):

@@ -12,12 +12,12 @@ from torch_geometric.data import HeteroData
 
 from hetlink.embed.averaging import TensorAverage
 from hetlink.embed.hyperparameters import EmbeddingConfig
+from hetlink.embed.initial_weights import random_vectors
 from hetlink.embed.method import Abilities, Method, refuse_unseen_nodes
-from hetlink.embed.parameters import random_vectors
-from hetlink.embed.scorers import VectorScorer
 from hetlink.embed.state_dicts import StateDict, flatten, unflatten
 from hetlink.embed.stopping import check_finite, train_epochs
 from hetlink.embed.task import Task
+from hetlink.embed.vector_scorers import VectorScorer
 from hetlink.embed.walks.random_walks import Walker
 from hetlink.embed.walks.sharded_sgd import PAIRS_PER_DRAW, SHARDS, context_pairs, noise_by_shard, train_pairs
 from hetlink.schema import EdgeType

@@ -1,4 +1,4 @@
-"""The scorers of embedding methods. They hold plain CPU tensors, so that a model is saved as data."""
+"""Scorers that read a vector for each node. They hold plain CPU tensors, so they can be saved as data."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +12,16 @@ from hetlink.evaluate.scorer import Scorer
 
 @dataclass(frozen=True)
 class VectorScorer:
-    """The similarity of two vectors, to which the relation's own weights are already applied."""
+    """The similarity of two vectors, to which the relation's own weights are already applied.
+
+    Args:
+        source_vectors: A row for each node of the source's kind.
+        target_vectors: A row for each node of the target's kind.
+        similarity: `dot`, or minus a distance: `l1`, `l2` or `poincare`.
+
+    Example:
+        >>> hetlink.VectorScorer(drugs, diseases).block(torch.tensor([0]), torch.tensor([4, 7]))
+    """
 
     source_vectors: Tensor
     target_vectors: Tensor
