@@ -74,7 +74,9 @@ def benchmark(
     mrr = "both_ends_mrr" if heads else "filtered_mrr"
     swept = [name for name, texts in sweep.items() if name in results and len(_values(texts)) > 1]
     shown = ["relation", "setting", "method", "mode", "candidates", "seed", *swept, "status", "validation_mrr"]
-    print_frame(results[[*shown, mrr, f"baseline_{mrr}", "paper_hits@10", "published_hits@10"]])
+    figures = [mrr, f"{mrr}_low", f"{mrr}_high", f"matched_baseline_{mrr}", "versus_baseline_p"]
+    table = results[[*shown, "trained_share", *figures, "paper_hits@10", "published_hits@10"]]
+    print_frame(table.rename(columns=dict(zip(figures[1:], ["low", "high", "degree", "p"], strict=True))))
     for reason in results.loc[results["status"] == "refused", "reason"].unique():
         notice(f"Refused: {reason}")
     notice(f"Wrote {out / 'results.csv'} and {out / 'report.html'}.")

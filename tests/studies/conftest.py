@@ -23,7 +23,7 @@ def fits(monkeypatch):
         if breaks_without and not Path(breaks_without).exists():
             raise ValueError("=broken <b>here</b>")
         if dies_without and not Path(dies_without).exists():
-            Path(dies_without).write_text(str(os.getpid()))
+            Path(dies_without).write_text(os.environ.get("CUDA_VISIBLE_DEVICES") or "no GPU")
             os.kill(os.getpid(), signal.SIGKILL)
         random, vectors = torch.Generator().manual_seed(seed), {}
         for kind, nodes in task.graph.node_items():

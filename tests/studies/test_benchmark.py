@@ -10,6 +10,8 @@ from typer.testing import CliRunner
 import hetlink
 from hetlink.cli import app
 from hetlink.errors import HetlinkError, InputError
+from hetlink.evaluate.metrics import summarise
+from hetlink.graph.folds import Seen
 from hetlink.pipeline.splitting import Splitter
 from tests.planted import command, load_edges, planted_edges, snapshot
 
@@ -35,6 +37,29 @@ def test_cells_equal_single_runs_and_share_their_model(planted, fits, out):
             assert row["paper_hits@10"] == single.metrics["paper"]["hits@10"]
             assert row["f1"] == single.metrics["f1"]
             assert row["baseline_filtered_mrr"] == single.baseline["filtered"]["mrr"] < row["filtered_mrr"]
+
+
+def test_methods_are_tested_against_those_that_learned_from_the_same_edges(planted, fits, out):
+    grid = {"relations": "treats", "methods": ["oracle", "ensemble"], "hyperparameters": {"noise": [0.1, 9]}}
+    ensemble, exact, noisy = hetlink.benchmark(planted, "planted", out=out, **grid).to_dict("records")
+    assert [row["trained_share"] for row in (ensemble, exact, noisy)] == [0.8, 0.7, 0.7]
+    assert ensemble["matched_baseline_filtered_mrr"] == ensemble["baseline_filtered_mrr"]
+    assert pd.isna(ensemble["leader"])
+
+    split = hetlink.split(planted, "planted", "treats")
+    degree = hetlink.train(split, "degree").outcomes(*split.edges, ["all"], tested_on=Seen.TRAINING)
+    assert exact["matched_baseline_filtered_mrr"] == summarise(degree)["filtered"]["mrr"]
+    assert exact["matched_baseline_filtered_mrr"] != exact["baseline_filtered_mrr"]
+    assert exact["versus_baseline_mrr"] == pytest.approx(exact["filtered_mrr"] - exact["matched_baseline_filtered_mrr"])
+    assert exact["versus_baseline_p"] < 0.05
+
+    intervals = hetlink.train(split, "oracle").evaluate().metrics["intervals"]
+    assert [exact["filtered_mrr_low"], exact["filtered_mrr_high"]] == intervals["filtered"]["mrr"]
+    assert noisy["leader_cell"] == exact["cell"]
+    assert noisy["versus_leader_mrr"] == pytest.approx(noisy["filtered_mrr"] - exact["filtered_mrr"])
+    assert noisy["versus_leader_mrr_high"] < 0 and noisy["versus_leader_p"] < 0.05
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert "learned from 70% of the edges" in page and "learned from 80% of the edges" in page
 
 
 def test_a_rerun_does_only_what_is_missing_failed_or_damaged(planted, fits, out, tmp_path, monkeypatch):

@@ -1,15 +1,18 @@
 import socket
 import tempfile
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
 import hetlink
+from hetlink.embed import registry
 
 
 @pytest.fixture
 def cluster(monkeypatch):
-    """The address of a node with two workers, on loopback alone, whose processes cannot sign in to the database."""
+    """The address of a node with two workers and a nominal GPU. It is on loopback and cannot sign in to Neo4j."""
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on any system, this keeps Ray on loopback
     monkeypatch.setenv("RAY_worker_niceness", "0")  # or workers starve on a busy machine
@@ -17,7 +20,7 @@ def cluster(monkeypatch):
     monkeypatch.setattr("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
     # Even with the dashboard and usage reports off, this process would query cloud providers' metadata addresses.
     monkeypatch.setattr("ray._private.node.Node.start_api_server", lambda node, **_: setattr(node, "_webui_url", None))
-    node = {"num_cpus": 2, "include_dashboard": False, "node_ip_address": "127.0.0.1"}
+    node = {"num_cpus": 2, "num_gpus": 1, "include_dashboard": False, "node_ip_address": "127.0.0.1"}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # tmp_path is too long for a socket
         monkeypatch.setenv("RAY_TMPDIR", folder)
         with monkeypatch.context() as environment:
@@ -28,7 +31,8 @@ def cluster(monkeypatch):
 
 
 def test_a_cluster_gives_a_serial_runs_results_though_a_worker_is_killed(planted, fits, cluster, tmp_path):
-    killed = tmp_path / "killed"
+    killed, oracle = tmp_path / "killed", registry.find_method("oracle")
+    oracle.abilities = replace(oracle.abilities, gpu=False)
     grid = {
         "relations": "treats",
         "methods": ["oracle", "transe"],
@@ -37,6 +41,7 @@ def test_a_cluster_gives_a_serial_runs_results_though_a_worker_is_killed(planted
     }
     spread = hetlink.benchmark(planted, "planted", out=tmp_path / "spread", ray=cluster, **grid)
     assert killed.exists() and not fits
+    assert killed.read_text() == "no GPU"
     assert spread["status"].tolist() == ["ok"] * 4
 
     serial = hetlink.benchmark(planted, "planted", out=tmp_path / "serial", **grid)

@@ -48,7 +48,19 @@ def test_the_summary_takes_the_sweep_point_that_validation_prefers():
         record("rgcn", 1, 0.7, validation=0.1, width=8),
         record("rgcn", 0, 0.9, validation=0.25, width=16),  # better on test edges, and lacks the hard seed
     )
-    assert first_row(render_report(results)) == "TREATS_CtD 40.0 ± 0.0 60.0 ± 14.1 67.5"
+    assert first_row(render_report(results)) == "TREATS_CtD 0, 1 40.0 ± 0.0 60.0 ± 14.1 67.5"
+
+
+def test_the_summary_sets_side_by_side_only_figures_of_the_same_seeds():
+    """Seed 1 is easy. Over all of its seeds, transe would average 55 and pass a baseline that beats it in both."""
+    results = frame(
+        *(record("degree", seed, hits) for seed, hits in enumerate([0.3, 0.95, 0.1])),
+        record("transe", 0, 0.2),
+        record("transe", 1, 0.9),
+        record("rgcn", 0, 0.4),
+        record("rgcn", 2, 0.2),
+    )
+    assert first_row(render_report(results)) == "TREATS_CtD 0 30.0 20.0 55.6 40.0 67.5"
 
 
 def test_each_row_has_the_baseline_of_its_own_split():
@@ -70,6 +82,7 @@ def test_each_row_has_the_baseline_of_its_own_split():
         ({"held_out": ["TREATS_CtD", "X"]}, 0.5562, "they are held out together"),
         ({"graph": "alshahrani", "held_out": ["HAS_SIDEEFFECT"], "setting": "free"}, 0.212, "a rebuild"),
         ({"setting": "free"}, None, "Filtered MRR: end-to-end"),
+        ({"split": "cold-source"}, None, "cold-source split"),
         ({"graph": "mine"}, None, "Filtered MRR: end-to-end"),
     ],
 )

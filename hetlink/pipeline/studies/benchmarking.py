@@ -1,6 +1,7 @@
 """Runs the cells of a grid that a folder still lacks, and reports on all that it holds."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +10,17 @@ import pandas as pd
 from hetlink.cypher.database import Database
 from hetlink.errors import HetlinkError
 from hetlink.folders import replacing
-from hetlink.graph.folds import Split
 from hetlink.pipeline import options
 from hetlink.pipeline.splitting import Splitter
 from hetlink.pipeline.studies import spreading
 from hetlink.pipeline.studies.grid import Cell, Draw, Grid, choices, refusal
-from hetlink.pipeline.studies.measuring import Finished, failed, measure_cells
-from hetlink.pipeline.studies.shelf import Shelf, digest
+from hetlink.pipeline.studies.measuring import Baseline, Finished, failed, measure_cells
 from hetlink.progress import notice
 from hetlink.spreadsheet import write_csv
 from hetlink.studies.published import PAPER_METHODS
 from hetlink.studies.report import render_report
 from hetlink.studies.results import results_frame
+from hetlink.studies.store import ResultStore, digest
 
 
 def benchmark(
@@ -68,10 +68,10 @@ def benchmark(
             for finished in spreading.measure_jobs(jobs):
                 folder.save(finished)
         else:
-            for split, cells in jobs:
+            for baseline, cells in jobs:
                 # Another process may be training the same model. Wait for it, and do only what it left.
-                with folder.shelf.lock([vars(cells[0].draw), cells[0].method, cells[0].hyperparameters]):
-                    for finished in measure_cells(split, left) if (left := folder.missing(cells)) else ():
+                with folder.store.lock([vars(cells[0].draw), cells[0].method, cells[0].hyperparameters]):
+                    for finished in measure_cells(baseline, left) if (left := folder.missing(cells)) else ():
                         folder.save(finished)
     results = folder.report()
     asked = {digest(cell.key) for draw in draws for cells in grid.fits(draw) for cell in cells}
@@ -97,15 +97,15 @@ def check_finished(results: pd.DataFrame) -> None:
 
 class _Folder:
     def __init__(self, path: Path) -> None:
-        self.path, self.shelf = path, Shelf(path / "cells")
-        self.shelf.records()  # refuses a newer format before any training
+        self.path, self.store = path, ResultStore(path / "cells")
+        self.store.records()  # refuses a newer format before any training
 
     def missing(self, cells: list[Cell]) -> list[Cell]:
-        return [cell for cell in cells if self.shelf.get(cell.key).get("status") != "ok"]
+        return [cell for cell in cells if self.store.get(cell.key).get("status") != "ok"]
 
     def save(self, finished: Finished) -> None:
         cell, record = finished
-        self.shelf.put(cell.key, record)
+        self.store.put(cell.key, record)
         draw = cell.draw
         relations = draw.held_out[0] if len(draw.held_out) == 1 else f"{len(draw.held_out)} relations"
         outcome = f"failed: {record['reason']}" if record["status"] == "failed" else f"{record['seconds']:.1f} s"
@@ -115,8 +115,9 @@ class _Folder:
 
     def report(self) -> pd.DataFrame:
         # Under the lock, whoever writes last has read every cell.
-        with self.shelf.lock("report"):
-            results = results_frame({digest(record["key"]): record for record in self.shelf.records()})
+        with self.store.lock("report"):
+            records = {digest(record["key"]): record for record in self.store.records()}
+            results = results_frame(records, self.store.ranks)
             with replacing(self.path / "results.csv") as path:
                 write_csv(results, path)
             with replacing(self.path / "report.html") as path:
@@ -124,14 +125,14 @@ class _Folder:
         return results
 
 
-def _jobs(splitter: Splitter, grid: Grid, draws: list[Draw], folder: _Folder) -> Iterator[tuple[Split, list[Cell]]]:
+def _jobs(splitter: Splitter, grid: Grid, draws: list[Draw], folder: _Folder) -> Iterator[tuple[Baseline, list[Cell]]]:
     """Each split with each group of its missing cells. A split is drawn only when it is needed."""
     for draw in draws:
         groups = []
         for cells in grid.fits(draw):
             for cell in cells:
                 if reason := refusal(cell, splitter.origin):
-                    folder.shelf.put(cell.key, {"status": "refused", "reason": reason})
+                    folder.store.put(cell.key, {"status": "refused", "reason": reason})
             groups.append([cell for cell in cells if not refusal(cell, splitter.origin)])
         wanted = choices([grid.baseline(draw), *groups]) if any(groups) else []
         groups = [missing for cells in wanted if (missing := folder.missing(cells))]
@@ -145,4 +146,4 @@ def _jobs(splitter: Splitter, grid: Grid, draws: list[Draw], folder: _Folder) ->
             for finished in failed([cell for cells in groups for cell in cells], error):
                 folder.save(finished)
         else:
-            yield from ((split, cells) for cells in groups)
+            yield from zip(repeat(Baseline(split)), groups)

@@ -22,12 +22,12 @@ from hetlink.pipeline.predictor import check_embeds
 from hetlink.pipeline.splitting import Splitter
 from hetlink.pipeline.studies.grid import VERSION, check_sweep, choices, swept
 from hetlink.pipeline.studies.measuring import failure
-from hetlink.pipeline.studies.shelf import Record, Shelf
 from hetlink.pipeline.training import fit
 from hetlink.progress import notice
 from hetlink.spreadsheet import write_csv
 from hetlink.studies.clusters import cluster_vectors, draw_clusters, top_categories
 from hetlink.studies.published import CLUSTER_SCORES, PAPER_METHODS, published_clusters
+from hetlink.studies.store import Record, ResultStore
 
 
 def cluster(
@@ -49,16 +49,16 @@ def cluster(
     kind = find_kind(whole_graph(db, graph), kind)
     split = Splitter(db, graph).split([], seed=seed)
     nodes, counts = _categorised(split.graph, kind)
-    shelf, name = Shelf(Path(out) / "clusters"), split.origin.graph
+    store, name = ResultStore(Path(out) / "clusters"), split.origin.graph
     shared = {"graph": name, "kind": kind, "seed": seed, "fingerprint": split.origin.fingerprint, "version": VERSION}
     rows, placed = [], []
     for method, of_method in settings.items():
         key = shared | {"method": method, "hyperparameters": of_method}
-        with shelf.lock(key):
-            if (record := shelf.get(key)).get("status") != "ok":
+        with store.lock(key):
+            if (record := store.get(key)).get("status") != "ok":
                 notice(f"Embedding {name} with {method}, and clustering {len(nodes):,} {kind} nodes.")
                 record = _measure(split, kind, nodes, method, of_method)
-                shelf.put(key, record)
+                store.put(key, record)
         scores = record.get("scores", dict.fromkeys(CLUSTER_SCORES, np.nan)) | published_clusters(name, kind, method)
         state = {"seconds": record.get("seconds"), "reason": record.get("reason", "")}
         rows.append({"method": method, "status": record["status"]} | scores | counts | state | key)

@@ -13,7 +13,7 @@ from hetlink.embed.method import Method
 from hetlink.errors import HetlinkError, InputError
 from hetlink.graph.folds import Split
 from hetlink.pipeline.studies.grid import Cell
-from hetlink.pipeline.studies.measuring import Finished, failed, measure_cells
+from hetlink.pipeline.studies.measuring import Baseline, Finished, failed, measure_cells
 
 RETRIES = 3  # of a group of cells whose worker died
 
@@ -48,11 +48,11 @@ def connected(address: str | None) -> Iterator[None]:
         ray.shutdown()
 
 
-def measure_jobs(jobs: Iterable[tuple[Split, list[Cell]]]) -> Iterator[Finished]:
+def measure_jobs(jobs: Iterable[tuple[Baseline, list[Cell]]]) -> Iterator[Finished]:
     """Yield cells as they finish. Few jobs wait at a time, since each keeps its split in the cluster's memory."""
     import ray
 
-    task = ray.remote(max_retries=RETRIES, num_gpus=min(1, ray.cluster_resources().get("GPU", 0)))(_measure)
+    task = ray.remote(max_retries=RETRIES)(_measure)
     running: dict[Any, list[Cell]] = {}
 
     def collect(until: float) -> Iterator[Finished]:
@@ -64,15 +64,17 @@ def measure_jobs(jobs: Iterable[tuple[Split, list[Cell]]]) -> Iterator[Finished]
             except ray.exceptions.RayError as error:
                 yield from failed(cells, error)
 
-    last: Split | None = None
-    for split, cells in jobs:
-        if split is not last:
-            last, stored = split, ray.put(split)
-        running[task.remote(stored, cells, registry.find_method(cells[0].method))] = cells
+    last: Baseline | None = None
+    for baseline, cells in jobs:
+        if baseline is not last:
+            last, stored = baseline, ray.put(baseline.split)
+        method = registry.find_method(cells[0].method)
+        gpus = min(1, ray.cluster_resources().get("GPU", 0)) if method.abilities.gpu else 0
+        running[task.options(num_gpus=gpus).remote(stored, cells, method)] = cells
         yield from collect(until=ray.cluster_resources().get("CPU", 1))
     yield from collect(until=0)
 
 
 def _measure(split: Split, cells: list[Cell], method: type[Method[Any]]) -> list[Finished]:
     registry.METHODS[cells[0].method] = method  # a user's own method is registered in the client alone
-    return list(measure_cells(split, cells))
+    return list(measure_cells(Baseline(split), cells))

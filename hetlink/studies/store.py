@@ -2,9 +2,12 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
+import numpy as np
 from filelock import FileLock
 
 from hetlink.errors import InputError
@@ -15,7 +18,7 @@ FORMAT = 1
 Record = dict[str, Any]
 
 
-class Shelf:
+class ResultStore:
     """Holds one JSON record for each key. A key is any JSON value, and names all that determines its record."""
 
     def __init__(self, folder: Path) -> None:
@@ -30,8 +33,22 @@ class Shelf:
         return _read(self._folder / f"{digest(key)}.json")
 
     def put(self, key: Any, record: Record) -> None:
-        with replacing(self._folder / f"{digest(key)}.json") as path:
-            path.write_text(json.dumps({"format": FORMAT, "key": key} | record, default=repr))
+        """The record's `ranks`, arrays by name, are too large for JSON and go to a file beside it."""
+        record, name = dict(record), digest(key)
+        if ranks := record.pop("ranks", None):
+            with replacing(self._folder / f"{name}.npz") as path, path.open("wb") as file:
+                np.savez_compressed(file, **{digest(of): array for of, array in ranks.items()})
+        with replacing(self._folder / f"{name}.json") as path:
+            path.write_text(json.dumps({"format": FORMAT, "key": key} | record, default=repr), encoding="utf-8")
+
+    def ranks(self, key_digest: str, name: str) -> np.ndarray | None:
+        """One of a record's `ranks`. None if its file is missing or damaged."""
+        with (
+            suppress(OSError, ValueError, KeyError, EOFError, BadZipFile),
+            np.load(self._folder / f"{key_digest}.npz") as file,
+        ):
+            return file[digest(name)]
+        return None
 
     def records(self) -> list[Record]:
         return [record for path in sorted(self._folder.glob("[0-9a-f]*.json")) if (record := _read(path))]
