@@ -9,6 +9,7 @@ from hetlink.errors import InputError, near_matches
 EdgeType = tuple[str, str, str]  # source kind, relationship type, target kind, as in PyG
 PathKind = tuple[tuple[EdgeType, bool], ...]  # each step's relation, and whether it is followed forward
 
+ALL = "all"
 PREDICTED = "PREDICTED_"
 DENIED = "NOT_"  # before a type, for its known negatives
 
@@ -54,8 +55,20 @@ def find_relation(relations: Sequence[Relation], name: str) -> list[Relation]:
 
 
 def find_relations(relations: Sequence[Relation], names: Iterable[str]) -> list[Relation]:
-    """The relations that any of the names stands for, each once."""
-    return list(dict.fromkeys(r for name in names for r in find_relation(relations, name)))
+    """The relations that any of the names stands for, each once.
+
+    Unless a relation is called so, `all` stands for every one but known negatives, and `R1,R2` for both.
+    """
+    aliases = {alias.casefold() for relation in relations for alias in _names(relation)}
+    found = []
+    for name in names:
+        if name.strip().casefold() in aliases:
+            found += find_relation(relations, name)
+        elif name.strip().casefold() == ALL:
+            found += [relation for relation in relations if not relation.denies]
+        else:
+            found += [r for part in name.strip(", ").split(",") for r in find_relation(relations, part)]
+    return list(dict.fromkeys(found))
 
 
 def _names(relation: Relation) -> list[str]:

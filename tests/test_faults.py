@@ -9,11 +9,11 @@ import pytest
 
 import hetlink
 from hetlink.cypher import edges
-from hetlink.errors import InputError, ServerError
+from hetlink.errors import ServerError
 from hetlink.server import LocalServer
 from tests.planted import load_edges, planted_edges, snapshot, write_graph
 
-AFTER_A_BATCH = "hetlink.cypher.edges.EdgeBatch.create"
+AFTER_A_BATCH = "hetlink.cypher.edges.create_edges"
 RUN = ["run", "planted", "--relation", "treats", "--method", "degree"]
 
 
@@ -36,14 +36,26 @@ def assert_only(db, *results):
 
 
 @pytest.mark.parametrize("signal_name", ["SIGKILL", "SIGINT"])
-def test_an_interrupted_load_is_never_taken_for_whole_and_completes_when_repeated(db, tmp_path, signal_name):
+def test_an_interrupted_load_is_never_taken_for_whole_and_is_completed_when_next_needed(db, tmp_path, signal_name):
     files = write_graph(tmp_path, planted_edges())
     interrupt(signal_name, AFTER_A_BATCH, "load", "planted", "--nodes", files["nodes"], "--edges", files["edges"])
-    with pytest.raises(InputError, match="was interrupted"):
-        hetlink.export(db, "planted")
-    hetlink.load(db, "planted", **files)
-    assert db.read("MATCH ()-[r]->() RETURN count(r) AS edges") == [{"edges": len(planted_edges())}]
+    assert set(hetlink.graphs(db)["state"]) == {"incomplete"}
     assert hetlink.export(db, "planted").num_edges == len(planted_edges())
+    assert db.read("MATCH ()-[r]->() RETURN count(r) AS edges") == [{"edges": len(planted_edges())}]
+
+
+@pytest.mark.parametrize("one_transaction", [True, False])
+def test_a_killed_replace_loses_no_old_edge_and_no_answer_mixes_the_two(db, tmp_path, one_transaction):
+    def stored():
+        return {(row["a"], row["b"]) for row in db.read("MATCH (a)-->(b) RETURN a.identifier AS a, b.identifier AS b")}
+
+    load_edges(db, tmp_path, "planted", planted_edges())
+    old, files = stored(), write_graph(tmp_path, other := planted_edges(seed=1))
+    arguments = "load", "planted", "--nodes", files["nodes"], "--edges", files["edges"], "--replace"
+    interrupt("SIGKILL", AFTER_A_BATCH, *arguments, one_transaction=one_transaction)
+    assert stored() == old if one_transaction else stored() > old
+    hetlink.runs(db)
+    assert stored() == (old if one_transaction else set(zip(other["source"], other["target"], strict=True)))
 
 
 @pytest.mark.parametrize(
@@ -58,12 +70,21 @@ def test_a_run_interrupted_in_training_or_writing_changes_nothing(planted, signa
     assert_only(planted, hetlink.run(planted, "planted", "treats", "degree"))
 
 
-def test_a_killed_write_in_several_transactions_is_never_shown_as_finished(planted):
+def test_a_write_in_several_transactions_that_is_killed_while_staging_changes_no_prediction(planted):
     earlier = hetlink.run(planted, "planted", "treats", "degree")
+    interrupt("SIGKILL", "hetlink.cypher.publishing._stage_batch", *RUN, one_transaction=False)
+    assert predictions_by_run(planted) == {earlier.run: len(earlier.predictions)}
+    assert_only(planted, earlier)
+
+
+def test_one_that_is_killed_later_lists_no_pair_twice_and_is_finished_by_the_next_command(planted):
+    earlier = hetlink.run(planted, "planted", "treats", "degree", top_k=2)
     interrupt("SIGKILL", AFTER_A_BATCH, *RUN, one_transaction=False)
-    assert hetlink.runs(planted)["status"].tolist() == ["finished", "writing"]
-    assert predictions_by_run(planted)[earlier.run] == len(earlier.predictions)
-    assert_only(planted, hetlink.run(planted, "planted", "treats", "degree"))
+    assert planted.read("MATCH (a)-[p:PREDICTED_treats]->(b) WITH a, b, count(p) AS n RETURN max(n) AS n") == [{"n": 1}]
+    first, second = hetlink.runs(planted).to_dict("records")
+    assert (first["id"], first["status"], second["status"]) == (earlier.run, "replaced", "finished")
+    assert predictions_by_run(planted) == {second["id"]: second["predictions"]}
+    assert second["predictions"] == len(hetlink.run(planted, "planted", "treats", "degree").predictions)
 
 
 def test_runs_at_once_leave_one_whole_run_for_each_relation(planted):
@@ -101,8 +122,8 @@ def test_a_server_stopped_in_mid_write_keeps_the_earlier_run(small_server, tmp_p
     with hetlink.Database(small_server.start()) as db, monkeypatch.context() as patch:
         load_edges(db, tmp_path, "planted", planted_edges())
         earlier = hetlink.run(db, "planted", "treats", "degree")
-        create = edges.EdgeBatch.create
-        patch.setattr(edges.EdgeBatch, "create", lambda *arguments: (create(*arguments), small_server.stop()))
+        create = edges.create_edges
+        patch.setattr(edges, "create_edges", lambda *arguments: (create(*arguments), small_server.stop()))
         with pytest.raises(ServerError):
             hetlink.run(db, "planted", "treats", "degree")
     with hetlink.Database(small_server.start()) as db:

@@ -9,12 +9,23 @@ from typer import Argument, Option
 
 from hetlink.embed.registry import METHODS
 from hetlink.errors import InputError
-from hetlink.pipeline.options import TopK, check_top_k
+from hetlink.pipeline.options import FEATURE_TYPES, SPLITS, TopK, check_top_k
 
 Graph = Annotated[str, Argument(help="hetionet, alshahrani, hpo or a graph of your own.", show_default=False)]
-Relation = Annotated[str, Option(help="A verb, abbreviation or type: treats, CtD or TREATS_CtD.")]
+Relation = Annotated[list[str], Option(help="A verb, abbreviation or type (treats, CtD); several as R1,R2; or all.")]
 Method = Annotated[str, Option(help=f"One of {', '.join(METHODS)}.")]
 Seed = Annotated[int, Option(help="Decides the split, the negatives and the training.")]
+TrainingSeed = Annotated[int | None, Option(help="The seed of training, if it is to differ from --seed.")]
+Device = Annotated[str | None, Option(help="cpu or cuda. By default, a GPU if one works.")]
+Split = Annotated[str, Option(help=f"Which edges are held out: {', '.join(SPLITS)}.")]
+By = Annotated[str | None, Option(help="The edge property of a given split's folds, or of a time split's dates.")]
+TestFrom = Annotated[str | None, Option(help="A time split tests on edges from this year or ISO date on.")]
+ValidationFrom = Annotated[str | None, Option(help="And validates on those from this earlier one.")]
+Features = Annotated[
+    list[str] | None, Option(help=f"Node properties to learn from: NAME or NAME:{'|'.join(FEATURE_TYPES)}.")
+]
+Weight = Annotated[str | None, Option(help="An edge property of confidence.")]
+Negatives = Annotated[list[str] | None, Option(help="A relation of known non-edges, such as contraindications.")]
 Setting = Annotated[str, Option(help="partial, or free to hide the whole relation from the graph.")]
 Mode = Annotated[str, Option(help="end-to-end, or features to give the embeddings to a classifier.")]
 Only = Annotated[list[str] | None, Option(help="Train on these relations alone: R1,R2.")]

@@ -52,16 +52,24 @@ def graphs(format_: opt.Format = "table") -> None:
 def drop(graph: opt.Graph, yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False) -> None:
     """Delete a graph's runs and, unless it is attached, the graph."""
     if not yes:
-        typer.confirm(f"Delete all that hetlink stored for {graph}?", abort=True, err=True)
+        typer.confirm(
+            f"Delete {graph}'s runs and, unless it is attached, all its nodes and edges, your own too?",
+            abort=True,
+            err=True,
+        )
     with hetlink.connect() as db:
         hetlink.drop(db, graph)
 
 
-@app.command()
-def split(
+@app.command("split")
+def draw_split(
     graph: opt.Graph,
     relation: opt.Relation,
     seed: opt.Seed = 0,
+    split: opt.Split = "random",
+    by: opt.By = None,
+    test_from: opt.TestFrom = None,
+    validation_from: opt.ValidationFrom = None,
     validation: opt.Validation = VALIDATION_SHARE,
     test: opt.Test = TEST_SHARE,
     out: Annotated[Path | None, Option(help="Also write every fold's edges and negatives to this CSV file.")] = None,
@@ -70,7 +78,18 @@ def split(
 ) -> None:
     """Draw a relation's folds and negatives, and store the held-out edges for Cypher to read."""
     with hetlink.connect() as db:
-        drawn = hetlink.split(db, graph, relation, seed=seed, validation=validation, test=test)
+        drawn = hetlink.split(
+            db,
+            graph,
+            relation,
+            seed=seed,
+            validation=validation,
+            test=test,
+            split=split,
+            by=by,
+            test_from=test_from,
+            validation_from=validation_from,
+        )
         pairs = drawn.to_frame()
         if out:
             write_csv(pairs, out)
@@ -89,18 +108,35 @@ def export(
     out: Annotated[Path, Option(help="The file to write.")],
     relation: Annotated[list[str] | None, Option(help="Hold out folds of these relations: R1,R2.")] = None,
     seed: opt.Seed = 0,
+    split: opt.Split = "random",
+    by: opt.By = None,
+    test_from: opt.TestFrom = None,
+    validation_from: opt.ValidationFrom = None,
     setting: opt.Setting = "partial",
     only: opt.Only = None,
+    features: opt.Features = None,
+    weight: opt.Weight = None,
+    negatives: opt.Negatives = None,
     validation: opt.Validation = VALIDATION_SHARE,
     test: opt.Test = TEST_SHARE,
 ) -> None:
     """Write a graph and its split to a file that `hetlink train` and PyG read without a database."""
+    from hetlink.pipeline.run_files import check_output_path
+
+    out = check_output_path(out)
     with hetlink.connect() as db:
         drawn = hetlink.split(
             db,
             graph,
-            opt.names(relation),
+            relation or [],
             seed=seed,
+            split=split,
+            by=by,
+            test_from=test_from,
+            validation_from=validation_from,
+            features=opt.names(features),
+            weight=weight,
+            negatives=opt.names(negatives),
             setting=setting,
             only=opt.names(only),
             validation=validation,

@@ -40,15 +40,24 @@ def run(
     relation: opt.Relation,
     method: opt.Method = DEFAULT_METHOD,
     seed: opt.Seed = 0,
+    training_seed: opt.TrainingSeed = None,
+    split: opt.Split = "random",
+    by: opt.By = None,
+    test_from: opt.TestFrom = None,
+    validation_from: opt.ValidationFrom = None,
     setting: opt.Setting = "partial",
     mode: opt.Mode = "end-to-end",
     only: opt.Only = None,
+    features: opt.Features = None,
+    weight: opt.Weight = None,
+    negatives: opt.Negatives = None,
     candidates: opt.Candidates = "all",
     top_k: opt.Top = str(TOP_K),
     write: opt.Write = True,
     keep: opt.Keep = False,
     write_embeddings: Annotated[bool, Option("--write-embeddings", help="Store the node vectors too.")] = False,
     save_model: SaveModel = None,
+    device: opt.Device = None,
     hyperparameters: opt.Hyperparameters = None,
     as_json: opt.Json = False,
 ) -> None:
@@ -60,6 +69,14 @@ def run(
             relation,
             method,
             seed=seed,
+            training_seed=training_seed,
+            split=split,
+            by=by,
+            test_from=test_from,
+            validation_from=validation_from,
+            features=opt.names(features),
+            weight=weight,
+            negatives=opt.names(negatives),
             setting=setting,
             mode=mode,
             only=opt.names(only),
@@ -69,6 +86,7 @@ def run(
             keep=keep,
             write_embeddings=write_embeddings,
             save_model=save_model,
+            device=device,
             hyperparameters=opt.hyperparameters(hyperparameters),
         )
     if as_json:
@@ -88,6 +106,7 @@ def classify(
     write: opt.Write = True,
     keep: opt.Keep = False,
     plot: Annotated[Path | None, Option(help="The confusion matrix's image file, if not in hetlink's home.")] = None,
+    device: opt.Device = None,
     hyperparameters: opt.Hyperparameters = None,
     as_json: opt.Json = False,
 ) -> None:
@@ -104,6 +123,7 @@ def classify(
             write=write,
             keep=keep,
             plot=plot,
+            device=device,
             hyperparameters=opt.hyperparameters(hyperparameters),
         )
     if as_json:
@@ -121,13 +141,20 @@ def train(
     export: Annotated[Path, Argument(help="A file from `hetlink export --relation`.")],
     method: opt.Method = DEFAULT_METHOD,
     mode: opt.Mode = "end-to-end",
+    training_seed: Annotated[int | None, Option(help="The seed of training, if not the export's.")] = None,
     candidates: opt.Candidates = "all",
     save_model: SaveModel = None,
+    device: opt.Device = None,
     hyperparameters: opt.Hyperparameters = None,
     as_json: opt.Json = False,
 ) -> None:
     """Train and measure a method on an export, with no database."""
-    trained = hetlink.train(hetlink.open_export(export), method, mode=mode, **opt.hyperparameters(hyperparameters))
+    from hetlink.embed.registry import check_hyperparameters
+    from hetlink.pipeline.run_files import check_output_path
+
+    check_hyperparameters(method, chosen := opt.hyperparameters(hyperparameters))
+    save_model = save_model and check_output_path(save_model)
+    trained = hetlink.train(hetlink.open_export(export), method, mode=mode, seed=training_seed, device=device, **chosen)
     evaluation = trained.evaluate(candidates=candidates)
     if save_model:
         trained.refit(candidates=candidates).save(save_model)

@@ -1,35 +1,63 @@
 """Any set of a graph's relations as PyG `HeteroData`."""
 
-import hashlib
-import json
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+import zlib
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import torch
 from torch_geometric.data import HeteroData
 
+from hetlink.cypher.fingerprint import fingerprint_of, kinds_of
 from hetlink.cypher.stored import StoredGraph
-from hetlink.progress import track
+from hetlink.cypher.templates import statement
+from hetlink.errors import InputError, near_matches
 from hetlink.schema import Relation
 
 
-def export_graph(graph: StoredGraph, relations: Sequence[Relation]) -> HeteroData:
-    """The relations' known edges, and every node of the kinds that they join."""
+def export_graph(
+    graph: StoredGraph,
+    relations: Sequence[Relation],
+    node_attributes: Sequence[str] = (),
+    edge_attributes: Sequence[str] = (),
+) -> HeteroData:
+    """The relations' known edges and every node of the kinds that they join, with these properties.
+
+    Methods draw their random numbers in the order of the kinds and relations. That order follows their content, so
+    renaming one changes no result.
+    """
     data = HeteroData()
-    kinds = sorted({kind for r in relations for kind in (r.source, r.target)})
-    digest = hashlib.sha256()
-    with ThreadPoolExecutor(2) as pool:
-        for kind, nodes in zip(kinds, pool.map(graph.nodes, kinds), strict=True):
-            data[kind].update({"num_nodes": len(nodes.keys), "identifier": nodes.identifiers, "name": nodes.names})
-            digest.update(json.dumps([kind, nodes.identifiers]).encode())
-        ordered = sorted(relations, key=lambda r: r.edge_type)
-        edge_lists = track(pool.map(graph.edges, ordered), "Exporting", len(ordered))
-        for edges, relation in zip(edge_lists, ordered, strict=True):
-            store = data[relation.edge_type]
-            store.edge_index = torch.from_numpy(edges)
-            store.update({"verb": relation.verb, "symmetric": relation.symmetric, "hierarchy": relation.hierarchy})
-            digest.update(json.dumps([relation.edge_type, relation.symmetric, edges.shape]).encode())
-            digest.update(edges.astype("<i8").tobytes())
     data.graph_name = graph.record.name
-    data.fingerprint = digest.hexdigest()[:16]
+    data.fingerprint = fingerprint_of(graph, relations, node_attributes, edge_attributes)
+    kinds = sorted(kinds_of(relations), key=lambda kind: list(map(str, graph.nodes(kind).identifiers)))
+    for kind in kinds:
+        nodes = graph.nodes(kind)
+        data[kind].update({"num_nodes": len(nodes.ids), "identifier": nodes.identifiers, "name": nodes.names})
+        data[kind].synonyms = nodes.synonyms
+        data[kind].attributes = _attributes(node_attributes, partial(graph.node_values, kind))
+
+    def content(relation: Relation) -> tuple[int, ...]:
+        edges = graph.edges(relation)
+        return kinds.index(relation.source), kinds.index(relation.target), -edges.size, zlib.crc32(edges.tobytes())
+
+    for relation in sorted(relations, key=content):
+        store = data[relation.edge_type]
+        store.edge_index = torch.from_numpy(graph.edges(relation))
+        store.update({"verb": relation.verb, "symmetric": relation.symmetric, "hierarchy": relation.hierarchy})
+        store.attributes = _attributes(edge_attributes, partial(graph.edge_values, relation))
+    _check_present(graph, "node", node_attributes, data.node_stores)
+    _check_present(graph, "edge", edge_attributes, data.edge_stores)
     return data
+
+
+def _attributes(names: Sequence[str], values_of: Callable[[str], list[Any]]) -> dict[str, list[Any]] | None:
+    """The properties that some node or edge has, with None in their gaps. PyG stores nothing for None."""
+    columns = {name: values_of(name) for name in names}
+    return {name: values for name, values in columns.items() if any(value is not None for value in values)} or None
+
+
+def _check_present(graph: StoredGraph, noun: str, names: Sequence[str], stores: Sequence[Any]) -> None:
+    for name in names:
+        if not any(name in store.get("attributes", {}) for store in stores):
+            others = set(graph.db.read(statement("property_keys"))[0]["keys"]) - {name}
+            raise InputError(f"No {noun} of {graph.record.name} has the property {name!r}.{near_matches(name, others)}")

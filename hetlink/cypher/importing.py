@@ -1,143 +1,175 @@
-"""Puts a graph's tables into Neo4j. Nodes that are already there stay, with all that users attached to them."""
+"""Loads, replaces and adds to a graph. Only what differs changes, and nothing that a user made is lost."""
 
-import hashlib
-import json
 import re
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-import numpy as np
-import pandas as pd
-
-from hetlink.cypher import catalog, runs
+from hetlink.cypher import catalog, survey
+from hetlink.cypher.applying import apply_changes
 from hetlink.cypher.catalog import GraphRecord
-from hetlink.cypher.database import Database
-from hetlink.cypher.edges import EdgeBatch, batches
+from hetlink.cypher.changes import Changes, compare
+from hetlink.cypher.database import Database, Execute
+from hetlink.cypher.edges import transaction_capacity
 from hetlink.cypher.lock import write_lock
+from hetlink.cypher.manifest import Manifest, delete_manifests, fingerprint, read_manifest, save_manifest
 from hetlink.cypher.stored import StoredGraph
 from hetlink.cypher.templates import statement
-from hetlink.errors import InputError
+from hetlink.cypher.upgrading import inferred_manifest
+from hetlink.errors import InputError, ServerMemoryError
+from hetlink.graph.lookup import ABSENT
 from hetlink.loaders.tables import GraphTables
-from hetlink.progress import notice, track
-from hetlink.schema import PREDICTED
+from hetlink.progress import notice
 
-OWN_LABELS = ("Hetlink", "Graph", "Run", "Split", "Embedding")
+Confirm = Callable[[str], bool]  # is told what would be lost, and says whether to go on
+
+OWN_LABELS = ("Hetlink", "Graph", "Run", "Split", "Embedding", "Manifest", "PendingBatch")
+FEW_DELETIONS = 20  # so few are soon typed again, whatever share of the graph they are
 
 
-def import_graph(db: Database, name: str, tables: GraphTables, *, replace_other: bool) -> bool:
-    """Load the graph unless the same data is there, whole. Returns whether it loaded."""
-    new = GraphRecord(
-        name=name,
-        kinds=list(tables.nodes["kind"].unique()),
-        relations=tables.relations,
-        label=re.sub(r"(?:^|[\s_-]+)(.)", lambda match: match[1].upper(), name),
-        fingerprint=fingerprint(tables),
-        complete=False,
-    )
-    _check_labels(db, new)
+@dataclass(frozen=True)
+class Imported:
+    nodes: Changes
+    edges: Changes
+    deleted_nodes: int  # of `nodes.deletions`: the others still have a user's edges or notes
+
+
+def import_graph(
+    db: Database, name: str, tables: GraphTables, *, may_replace: bool, confirm: Confirm
+) -> Imported | None:
+    """Make the graph hold these tables. None if it was loaded from the same ones, and is left as it is."""
+    label = re.sub(r"(?:^|[\s_-]+)(.)", lambda match: match[1].upper(), name)
+    blank = GraphRecord(name, kinds=[], relations=[], label=label, complete=False)
+    _check_names(db, catalog.graph_record(db, name) or blank, tables)
     with write_lock(db, name):
-        old = catalog.graph_record(db, name)
-        if old and old.attached:
-            raise InputError(f"{old.name!r} is an attached graph. Load the files under another name.")
-        if old and old.complete and not replace_other:
-            if old.fingerprint == new.fingerprint:
-                return False
-            raise InputError(f"{old.name!r} is already loaded from other data. Pass --replace to load these files.")
-        if old:
-            new = replace(new, name=old.name, label=old.label)
-            # The record lists the old schema until its edges are gone, so an interrupted load can find them.
-            catalog.save_record(db, replace(old, complete=False))
-            if old.fingerprint != new.fingerprint:
-                runs.mark_stale(db, old.name)
-            _clear(StoredGraph(db, old), keep=tables.nodes)
-        catalog.save_record(db, new)
-        _create_edges(db, tables, _put_nodes(StoredGraph(db, new), tables.nodes))
-        if old:
-            _delete_confirmed_predictions(db, new)
-        catalog.save_record(db, replace(new, complete=True))
-    return True
+        record = complete_pending(db, catalog.graph_record(db, name) or blank)
+        graph, stored = StoredGraph(db, record), _stored_manifest(db, record)
+        old, is_exact = (stored, True) if stored else _manifest_of_format_1(graph, tables)
+        only_checks = record.complete and not may_replace
+        if only_checks and stored and stored.lists_the_same(tables):
+            return None
+        if only_checks and (stored or fingerprint(old.tables) != fingerprint(tables)):
+            raise InputError(f"{record.name!r} is already loaded from other data. Pass --replace to load these files.")
+        nodes, edges = compare(graph, old, Manifest.of(tables))
+        if only_checks:  # format 1 gains a manifest and the files' other columns, and what a user deleted stays so
+            nodes.creations = edges.creations = edges.creations[:0]
+        if (loss := _loss(record.name, old, nodes, edges, is_exact)) and not confirm(loss):
+            raise InputError(f"{loss} Nothing was changed. Pass --yes (yes=True) to go on.")
+        return _put_in(db, record, Manifest(tables, nodes.is_users, edges.is_users), nodes, edges)
+
+
+def add_to_graph(db: Database, name: str, tables: GraphTables) -> Imported:
+    """Create what the graph lacks of these tables, and set their properties. All of it is then the user's."""
+    with write_lock(db, name):
+        record = catalog.graph_record(db, name)
+        if record is None:
+            raise InputError(f"{name!r} has been dropped.")
+        _check_names(db, record, tables)
+        record = complete_pending(db, record)
+        old, new = _stored_manifest(db, record), Manifest.of(tables, is_addition=True)
+        nodes, edges = compare(StoredGraph(db, record), old or _empty_manifest(tables), new)
+        listed = edges.old_rows[edges.old_rows != ABSENT]
+        if old and not old.users_edges[listed].all():  # these now outlast the files that list them too
+            users_edges = old.users_edges.copy()
+            users_edges[listed] = True
+            record = replace(record, manifest=save_manifest(db, record.name, replace(old, users_edges=users_edges)))
+        return _put_in(db, record, new, nodes, edges)
+
+
+def complete_pending(db: Database, record: GraphRecord) -> GraphRecord:
+    """Finish a load or an addition that was interrupted, if there is one. The caller holds the write lock."""
+    new = read_manifest(db, record.pending) if record.pending else None
+    if new is None:
+        return record
+    notice(f"Completing the interrupted {'addition to' if new.is_addition else 'load of'} {record.name}.")
+    graph = StoredGraph(db, record)
+    old = _stored_manifest(db, record) or inferred_manifest(graph)
+    _put_in(db, record, new, *compare(graph, old, new))
+    return catalog.graph_record(db, record.name) or record
 
 
 def delete_graph(db: Database, record: GraphRecord) -> None:
     """Delete a loaded graph's nodes and edges. The caller holds the write lock."""
-    catalog.save_record(db, replace(record, complete=False))
-    _clear(StoredGraph(db, record), keep=pd.DataFrame({"kind": [], "identifier": []}))
+    catalog.save_record(db.write, replace(record, complete=False, pending=None))
+    for file in ("delete_all_edges", "delete_all_nodes"):
+        db.write_in_batches(statement(file, graph=record.label or ""))
+    delete_manifests(db, record.name)
 
 
-def fingerprint(tables: GraphTables) -> str:
-    digest = hashlib.sha256(repr([(r.edge_type, r.symmetric, r.hierarchy) for r in tables.relations]).encode())
-    digest.update(json.dumps(tables.nodes[["kind", "identifier", "name"]].to_numpy().tolist()).encode())
-    digest.update(tables.edges[["relation", "source", "target"]].to_numpy(dtype="<i8").tobytes())
-    for table in (tables.nodes, tables.edges):
-        if "properties" in table:
-            digest.update(json.dumps(table["properties"].tolist(), sort_keys=True, default=str).encode())
-    return digest.hexdigest()[:16]
+def _put_in(db: Database, record: GraphRecord, new: Manifest, nodes: Changes, edges: Changes) -> Imported:
+    """In one transaction if it fits. If not, the record names the manifest that completes it until it is whole."""
+    version = record.pending or save_manifest(db, record.name, new)
+    kinds = list(new.tables.nodes["kind"].unique())
+    listed = {relation.edge_type: relation for relation in new.tables.relations}
+    known = {relation.edge_type: relation for relation in record.relations}
+    relations = listed | known if new.is_addition else known | listed
+    both = replace(record, kinds=list(dict.fromkeys(record.kinds + kinds)), relations=list(relations.values()))
+    done = replace(both, complete=True, pending=None)
+    if not new.is_addition:
+        done = replace(done, manifest=version, fingerprint=fingerprint(new.tables))
+
+    def write(execute: Execute, threads: int) -> int:
+        deleted = apply_changes(execute, record.label or "", new.tables, nodes, edges, threads=threads)
+        catalog.save_record(execute, done)
+        return deleted
+
+    def in_one_transaction() -> int:
+        with db.transaction() as transaction:
+            return write(transaction.run, threads=1)
+
+    deleted = None
+    if record.complete and nodes.count + edges.count <= transaction_capacity(db):
+        with suppress(ServerMemoryError):  # which can come as late as the commit
+            deleted = in_one_transaction()
+    if deleted is None:
+        catalog.save_record(db.write, replace(both, complete=False, pending=version))
+        deleted = write(db.write_contended, threads=2)
+    if not new.is_addition:
+        catalog.save_record(db.write, survey.after_load(db, done, kinds, new.tables.relations))
+    delete_manifests(db, record.name, but=done.manifest)
+    return Imported(nodes, edges, deleted)
 
 
-def _check_labels(db: Database, new: GraphRecord) -> None:
+def _stored_manifest(db: Database, record: GraphRecord) -> Manifest | None:
+    return read_manifest(db, record.manifest) if record.manifest else None
+
+
+def _manifest_of_format_1(graph: StoredGraph, tables: GraphTables) -> tuple[Manifest, bool]:
+    """What a graph without a manifest was loaded from, and whether that is certain."""
+    if graph.record.fingerprint and graph.record.fingerprint == fingerprint(tables):
+        return Manifest.of(GraphTables(tables.nodes, tables.edges, tables.relations)), True
+    inferred = inferred_manifest(graph)
+    return inferred, fingerprint(inferred.tables) == graph.record.fingerprint
+
+
+def _empty_manifest(tables: GraphTables) -> Manifest:
+    return Manifest.of(GraphTables(tables.nodes.iloc[:0], tables.edges.iloc[:0], []))
+
+
+def _loss(name: str, old: Manifest, nodes: Changes, edges: Changes, is_exact: bool) -> str:
+    """What a replace would delete, if that is reason to ask first."""
+    sizes = ((len(nodes.deletions), len(old.tables.nodes)), (len(edges.deletions), len(old.tables.edges)))
+    (gone_nodes, all_nodes), (gone_edges, all_edges) = sizes
+    loss = f"This deletes {gone_edges:,} of {name}'s {all_edges:,} edges and {gone_nodes:,} of its {all_nodes:,} nodes."
+    if not is_exact and (gone_nodes or gone_edges):
+        return (
+            f"{loss} It has been edited since hetlink 0.2 loaded it, so some of those may be your own. "
+            "To keep yours, first run `hetlink load` once with the earlier files."
+        )
+    return loss if any(gone > max(FEW_DELETIONS, size / 2) for gone, size in sizes) else ""
+
+
+def _check_names(db: Database, record: GraphRecord, tables: GraphTables) -> None:
     """A graph's label must mean that graph alone, or a statement about it would reach another's nodes."""
-    others = [r for r in catalog.graph_records(db) if r.name.casefold() != new.name.casefold()]
-    taken = {*OWN_LABELS, *new.kinds, *(label for r in others for label in (r.label, *r.kinds))}
-    if new.label in taken:
-        raise InputError(f"The label {new.label!r} is in use, so a graph cannot be called {new.name!r}.")
-    if clashes := set(new.kinds) & {"Hetlink", *(r.label for r in others)}:
+    if record.attached:
+        raise InputError(f"{record.name!r} is an attached graph, which hetlink never changes. Edit it in Cypher.")
+    kinds = set(tables.nodes["kind"].unique())
+    others = [r for r in catalog.graph_records(db) if r.name.casefold() != record.name.casefold()]
+    taken = {*kinds, *(label for r in others for label in (r.label, *r.kinds))}
+    if record.label in taken or (record.label in OWN_LABELS and not record.kinds):
+        raise InputError(f"The label {record.label!r} is in use, so a graph cannot be called {record.name!r}.")
+    if clashes := kinds & {"Hetlink", *(r.label for r in others)}:
         raise InputError(f"The kind {min(clashes)!r} is the label of another graph in this database. Rename it.")
-
-
-def _clear(graph: StoredGraph, keep: pd.DataFrame) -> None:
-    """Delete the known edges, and the nodes that `keep` does not list."""
-    for relation in track(graph.record.relations, "Deleting edges"):
-        graph.db.write_in_batches(statement("delete_edges", graph=graph.record.label or "", type=relation.type))
-    for kind in graph.record.kinds:
-        nodes, kept = graph.nodes(kind), set(keep.loc[keep["kind"] == kind, "identifier"])
-        gone = [id_ for id_, key in zip(nodes.element_ids, nodes.identifiers, strict=True) if key not in kept]
-        if gone:
-            attached = graph.db.write_in_batches(statement("delete_nodes"), nodes=gone)[0]["relationships"]
-            if attached:
-                notice(f"Deleted {len(gone):,} {kind} nodes, and {attached:,} predictions or other edges of theirs.")
-
-
-def _put_nodes(graph: StoredGraph, nodes: pd.DataFrame) -> np.ndarray:
-    """Create or update each node, and return their element ids in the table's order."""
-    element_ids: list[str] = []
-    for kind, table in track(
-        nodes.groupby("kind", sort=False, observed=True), "Loading nodes", len(graph.record.kinds)
-    ):
-        stored = graph.nodes(kind)
-        existing = dict(zip(stored.identifiers, stored.element_ids, strict=True))
-        extras = table["properties"] if "properties" in table else [{}] * len(table)
-        rows = [
-            [existing.get(identifier), (extra or {}) | {"identifier": identifier, "name": name, "hetlink_key": key}]
-            for key, (identifier, name, extra) in enumerate(
-                zip(table["identifier"], table["name"], extras, strict=True)
-            )
-        ]
-        text = statement("put_nodes", graph=graph.record.label or "", kind=kind)
-        for batch in batches(len(rows)):
-            element_ids += graph.db.write(text, rows=rows[batch])[0]["nodes"]
-    return np.array(element_ids, dtype=object)
-
-
-def _create_edges(db: Database, tables: GraphTables, element_ids: np.ndarray) -> None:
-    def create(edges: pd.DataFrame) -> None:
-        EdgeBatch(
-            type=tables.relations[edges["relation"].iloc[0]].type,
-            sources=element_ids[edges["source"].to_numpy()],
-            targets=element_ids[edges["target"].to_numpy()],
-            properties=[extra or {} for extra in edges["properties"]] if "properties" in edges else None,
-        ).create(db.write_contended)
-
-    parts = [edges.iloc[batch] for _, edges in tables.edges.groupby("relation") for batch in batches(len(edges))]
-    with ThreadPoolExecutor(2) as pool:
-        try:
-            for _ in track(pool.map(create, parts), "Loading edges", len(parts)):
-                pass
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-def _delete_confirmed_predictions(db: Database, record: GraphRecord) -> None:
-    for type_, symmetric in {r.type: r.symmetric for r in record.relations}.items():
-        text = statement("delete_confirmed", graph=record.label or "", type=type_, predicted=PREDICTED + type_)
-        if confirmed := db.write(text, symmetric=symmetric)[0]["deleted"]:
-            notice(f"{confirmed:,} predictions of {type_} are now known edges, which take their place.")
+    labelled = db.read(statement("count_nodes", label=record.label or ""))[0]["nodes"]
+    if labelled and catalog.graph_record(db, record.name) is None:  # they would join the graph, and go when it does
+        raise InputError(f"{labelled:,} nodes have the label {record.label!r} already. Give the graph another name.")

@@ -1,4 +1,4 @@
-"""Splits and negatives, drawn by Cypher from a seeded hash of the nodes' keys."""
+"""Random folds and negatives, drawn by Cypher from a seeded hash of the nodes' identifiers."""
 
 import hashlib
 import math
@@ -7,55 +7,94 @@ from collections.abc import Sequence
 import numpy as np
 
 from hetlink.cypher.stored import StoredGraph
+from hetlink.graph.lookup import locate, pack, unpack
 from hetlink.schema import Relation
 
 PRIME = 2147483647
 FOLDS = ("train", "validation", "test")
+SPARE_TRIES = 100  # with a tenth more than are expected, so that a second round is rare
 
 
 def draw_folds(graph: StoredGraph, relation: Relation, seed: int, validation: float, test: float) -> list[np.ndarray]:
-    """The training, validation and test edges. A self-loop is in none, since none is ever predicted."""
-    constants = hash_constants(seed, "split", relation)
-    row = graph.read("split", relation, c=constants, validation=validation, test=test)
-    return [graph.positions(relation, row[fold]) for fold in FOLDS]
+    """The training, validation and test edges as positions in `graph.edges`, each in random order.
 
-
-def draw_negatives(graph: StoredGraph, relations: Sequence[Relation], count: int, seed: int) -> np.ndarray:
-    """`count` distinct typed pairs, or all that exist, in random order, that are an edge of none of the relations.
-
-    The relations join the same two kinds.
+    A self-loop is in no fold, since none is ever predicted.
     """
-    relation, types = relations[0], [r.type for r in relations]
-    existing = _pair_count(graph, relation) - graph.read("count_edges", relation, types)["edges"]
-    cells = len(graph.nodes(relation.source).keys) * len(graph.nodes(relation.target).keys)
+    row = graph.read("split", relation, validation=validation, test=test, **_hash_parameters(graph, relation, seed))
+    return [graph.edge_positions(relation, graph.positions(relation, row[fold])) for fold in FOLDS]
+
+
+def draw_nodes(
+    graph: StoredGraph, relation: Relation, seed: int, validation: float, test: float, *, sources: bool
+) -> list[np.ndarray]:
+    """The validation and test nodes, among the sources or else the targets that have an edge."""
+    parameters = {"validation": validation, "test": test, "sources": sources} | _hash_parameters(graph, relation, seed)
+    row = graph.read("split_nodes", relation, **parameters)
+    ids = graph.nodes(relation.source if sources else relation.target).ids
+    return [locate(np.array(row[fold], dtype=np.int64), ids) for fold in FOLDS[1:]]
+
+
+def negative_count(graph: StoredGraph, relations: Sequence[Relation]) -> int:
+    """How many typed pairs are an edge of none of the relations, which join the same two kinds."""
+    edges = np.concatenate([graph.edges(relation) for relation in relations], axis=1)
+    if relations[0].source == relations[0].target:
+        edges = edges[:, edges[0] != edges[1]]
+    return _pair_count(graph, relations[0]) - (len(np.unique(pack(edges))) if len(relations) > 1 else edges.shape[1])
+
+
+def draw_negatives(
+    graph: StoredGraph, relations: Sequence[Relation], count: int, seed: int, *, first: int | None = None
+) -> np.ndarray:
+    """`count` of those pairs, or all that exist, in random order. `first` stops after that many of them."""
+    relation, existing = relations[0], negative_count(graph, relations)
+    sources, targets = graph.nodes(relation.source).ids, graph.nodes(relation.target).ids
     # Drawing with rejection would take too long where most negatives are wanted, so every pair is shuffled.
     exhaustive = 2 * count >= existing
-    expected_tries = _pair_count(graph, relation) * -math.log1p(-count / existing) if not exhaustive else 0
-    tries = cells if exhaustive else math.ceil(1.1 * expected_tries) + 100
+    count = first or count
+    if exhaustive:
+        tries = len(sources) * len(targets)
+    else:
+        expected_tries = _pair_count(graph, relation) * -math.log1p(-count / existing)
+        tries = math.ceil(1.1 * expected_tries) + SPARE_TRIES
     while True:
         pairs = graph.read(
             "negatives",
             relation,
-            types,
-            c=hash_constants(seed, "negative source", relation),
-            d=hash_constants(seed, "negative target", relation),
-            same_kind=relation.source == relation.target,
+            names={"type": [r.type for r in relations]},
+            sources=sources.tolist(),
+            targets=targets.tolist(),
+            c=hash_constants(seed, "negative source"),
+            d=hash_constants(seed, "negative target"),
             exhaustive=exhaustive,
             tries=tries,
             count=count,
         )["pairs"]
         if len(pairs) == count or exhaustive:
-            return graph.positions(relation, pairs)
+            return unpack(pack(graph.positions(relation, pairs), relation.symmetric))
         tries *= 2
 
 
+def hash_constants(seed: int, purpose: str) -> list[int]:
+    """Six constants for the hash. SHA-256 gives the same ones in every version of every library."""
+    digest = hashlib.sha256(f"{seed}/{purpose}".encode()).digest()
+    return [1 + int.from_bytes(digest[start : start + 5]) % (PRIME - 1) for start in range(0, 30, 5)]
+
+
+def identifier_hash(identifier: object) -> int:
+    """Cypher has no hash of text, so it is handed this one."""
+    return int.from_bytes(hashlib.sha256(str(identifier).encode()).digest()[:8]) % PRIME
+
+
+def _hash_parameters(graph: StoredGraph, relation: Relation, seed: int) -> dict:
+    hashes = {}
+    for kind, ends in zip((relation.source, relation.target), graph.edges(relation), strict=True):
+        nodes = graph.nodes(kind)
+        linked = np.flatnonzero(np.bincount(ends)).tolist()
+        hashes |= {str(nodes.ids[node]): identifier_hash(nodes.identifiers[node]) for node in linked}
+    return {"hashes": hashes, "c": hash_constants(seed, "split")}
+
+
 def _pair_count(graph: StoredGraph, relation: Relation) -> int:
-    sources, targets = len(graph.nodes(relation.source).keys), len(graph.nodes(relation.target).keys)
+    sources, targets = len(graph.nodes(relation.source).ids), len(graph.nodes(relation.target).ids)
     ordered = sources * (targets - (relation.source == relation.target))
     return ordered // 2 if relation.symmetric else ordered
-
-
-def hash_constants(seed: int, purpose: str, relation: Relation) -> list[int]:
-    """Six constants for the hash. SHA-256 gives the same ones in every version of every library."""
-    digest = hashlib.sha256(f"{seed}/{purpose}/{relation.full_name}".encode()).digest()
-    return [1 + int.from_bytes(digest[start : start + 5]) % (PRIME - 1) for start in range(0, 30, 5)]

@@ -1,45 +1,58 @@
-"""Reads the nodes and known edges of one graph, whether hetlink loaded it or a user attached it."""
+"""Reads the nodes and known edges of one graph, whether hetlink loaded it or a user attached it.
 
-import re
+Nodes and edges cross the wire as Neo4j's integer `id()`, which packs where an `elementId()` does not.
+"""
+
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from hetlink.cypher.catalog import GraphRecord
+from hetlink.cypher.answers import plain
+from hetlink.cypher.catalog import GraphRecord, foreign_labels, last_commit
 from hetlink.cypher.database import Database, Row
-from hetlink.cypher.templates import fill, template
+from hetlink.cypher.templates import statement
 from hetlink.errors import InputError
+from hetlink.graph.lookup import ABSENT, ID_SPAN, locate, pack, unpack
 from hetlink.schema import Relation
-
-KEY_SPAN = 1 << 31  # statements pack a pair as source key * KEY_SPAN + target key
 
 
 @dataclass(frozen=True)
 class Nodes:
-    """The nodes of one kind, ordered by identifier as text. A node's key is its place in that order at load."""
+    """The nodes of one kind, ordered by identifier as text. A node's position is its place in that order."""
 
-    element_ids: np.ndarray
-    keys: np.ndarray
+    ids: np.ndarray
     identifiers: list[Any]
     names: list[str]
+    synonyms: list[list[str]] | None  # None if no node has any
 
-    @cached_property
-    def positions(self) -> np.ndarray:
-        """By key."""
-        return np.searchsorted(self.keys, np.arange(self.keys.max(initial=-1) + 1))
+
+@dataclass(frozen=True)
+class ValueGroups:
+    """A relation's edges by the value of a property. Parallel edges make a pair stand several times."""
+
+    values: list[Any]  # ascending, with None last
+    edges: np.ndarray  # positions in `StoredGraph.edges`, in the order of their values
+    groups: np.ndarray  # for each of those, its value's position in `values`
 
 
 class StoredGraph:
-    """A view that reads each kind's nodes once. Make a new one after the graph changes."""
+    """A view that reads each kind and relation once. Make a new one after the graph changes."""
 
     def __init__(self, db: Database, record: GraphRecord) -> None:
         self.db = db
         self.record = record
+        self.last_commit = last_commit(db)
         self._nodes: dict[str, Nodes] = {}
+        self._edges: dict[Relation, np.ndarray] = {}
+        self._node_values: dict[tuple[str, str], list[Any]] = {}
+        self._value_groups: dict[tuple[Relation, str], ValueGroups] = {}
+
+    def is_current(self) -> bool:
+        """Whether nothing at all has been written to the database since this view was made."""
+        return bool(self.last_commit) and self.last_commit == last_commit(self.db)
 
     def nodes(self, kind: str) -> Nodes:
         if kind not in self._nodes:
@@ -47,56 +60,90 @@ class StoredGraph:
         return self._nodes[kind]
 
     def edges(self, relation: Relation) -> np.ndarray:
-        """The distinct known edges, sorted; a symmetric one has its lower position first."""
-        sources, targets = self.positions(relation, self.read("edges", relation)["pairs"])
-        if relation.symmetric:
-            sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
-        packed = np.sort(sources * KEY_SPAN + targets)
-        return np.stack(np.divmod(packed[np.diff(packed, prepend=-1) > 0], KEY_SPAN))
+        """The distinct known edges as [2, n] positions, sorted. A symmetric one has its lower position first."""
+        if relation not in self._edges:
+            pairs = self.positions(relation, self.read("edges", relation)["pairs"])
+            packed = np.sort(pack(pairs[:, (pairs != ABSENT).all(axis=0)], relation.symmetric))
+            self._edges[relation] = unpack(packed[np.diff(packed, prepend=-1) > 0])
+        return self._edges[relation]
 
-    def read(self, file: str, relation: Relation, types: Sequence[str] = (), **parameters: Any) -> Row:
-        """The one row of a statement about a relation, or about `types` between its two kinds."""
-        text = template(file)
-        if self.record.attached:
-            # The nodes of an attached graph are never changed, so their keys come as a parameter.
-            text = re.sub(r"(\w+)\.hetlink_key", r"$keys[elementId(\1)]", text)
-            ends = self.nodes(relation.source), self.nodes(relation.target)
-            parameters["keys"] = {id_: key for nodes in ends for key, id_ in enumerate(nodes.element_ids)}
-        text = self._fill(text, source=relation.source, target=relation.target, type=types or relation.type)
-        return self.db.read(text, symmetric=relation.symmetric, **parameters)[0]
+    def node_values(self, kind: str, name: str) -> list[Any]:
+        """Each node's value of a property, or None."""
+        if (kind, name) not in self._node_values:
+            row = self.db.read(statement("node_values", graph=self.record.label or kind, kind=kind, property=name))[0]
+            by_id = dict(zip(row["nodes"], row["values"], strict=True))
+            self._node_values[kind, name] = [plain(by_id.get(id_)) for id_ in self.nodes(kind).ids.tolist()]
+        return self._node_values[kind, name]
 
-    def positions(self, relation: Relation, packed: list[int]) -> np.ndarray:
-        """Packed pairs of keys as a [2, n] array of positions. The two differ once a user deletes a node."""
-        keys = np.divmod(np.array(packed, dtype=np.int64), KEY_SPAN)
-        ends = self.nodes(relation.source), self.nodes(relation.target)
-        return np.stack([nodes.positions[end] for nodes, end in zip(ends, keys, strict=True)])
+    def edge_values(self, relation: Relation, name: str) -> list[Any]:
+        """Each edge's value of a property, or None. Of parallel edges, the lowest counts."""
+        grouped = self.value_groups(relation, name)
+        first = np.unique(grouped.edges, return_index=True)[1]
+        return [grouped.values[group] for group in grouped.groups[first].tolist()]
 
-    def _fill(self, text: str, **names: str | Sequence[str]) -> str:
-        if self.record.label is None:
-            return fill(text.replace(":`<graph>`", ""), **names)
-        return fill(text, graph=self.record.label, **names)
+    def value_groups(self, relation: Relation, name: str) -> ValueGroups:
+        if (relation, name) not in self._value_groups:
+            rows = self.read("edges_by_value", relation, names={"property": name})["groups"]
+            pairs = self.positions(relation, [pair for _, group in rows for pair in group])
+            groups = np.repeat(np.arange(len(rows)), np.array([len(group) for _, group in rows], dtype=int))
+            inside = (pairs != ABSENT).all(axis=0)
+            edges = self.edge_positions(relation, pairs[:, inside])
+            self._value_groups[relation, name] = ValueGroups([plain(row[0]) for row in rows], edges, groups[inside])
+        return self._value_groups[relation, name]
+
+    def read(self, file: str, relation: Relation, *, names: Row | None = None, **parameters: Any) -> Row:
+        """The one row of a statement about a relation. `names` fill its other slots."""
+        source, type_, target = relation.edge_type
+        label = self.record.label
+        slots = {"source": source, "type": type_, "target": target}
+        slots |= {"graph_source": label or source, "graph_target": label or target} | (names or {})
+        return self.db.read(statement(file, **slots), symmetric=relation.symmetric, **parameters)[0]
+
+    def positions(self, relation: Relation, packed_ids: list[int]) -> np.ndarray:
+        """Packed pairs of ids as [2, n] positions. An end outside the graph is ABSENT."""
+        sources, targets = unpack(packed_ids)
+        return np.stack(
+            [locate(sources, self.nodes(relation.source).ids), locate(targets, self.nodes(relation.target).ids)]
+        )
+
+    def edge_positions(self, relation: Relation, pairs: np.ndarray) -> np.ndarray:
+        """Where each of these known edges stands in `edges`."""
+        found = locate(pack(pairs, relation.symmetric), pack(self.edges(relation)))
+        if (found == ABSENT).any():
+            raise InputError(f"The {relation.type} edges changed while they were being read. Try again.")
+        return found
 
     def _read_nodes(self, kind: str) -> Nodes:
         record = self.record
-        text = self._fill(
-            template("nodes"), kind=kind, identifier=record.identifier_property, name=record.name_property
-        )
-        rows = self.db.read(text, attached=record.attached)[0]["nodes"]
-        if record.attached:
-            _check_identifiers(kind, record.identifier_property, [row[2] for row in rows])
-            rows = [(row[0], key, *row[2:]) for key, row in enumerate(sorted(rows, key=lambda r: str(r[2])))]
-        rows.sort(key=lambda row: row[1])
+        names = {"identifier": record.identifier_property, "name": record.name_property}
+        text = statement("nodes", graph=record.label or kind, kind=kind, **names)
+        rows = self.db.read(text, other_labels=foreign_labels(self.db, record))[0]["nodes"]
+        if not record.attached:  # as in a file, a name can stand for an identifier
+            rows = [row if row[1] is not None else [row[0], row[2], *row[2:]] for row in rows]
+        _check_identifiers(kind, record.identifier_property, [row[1] for row in rows])
+        rows.sort(key=lambda row: str(row[1]))
+        ids, identifiers, names_, synonyms = ([row[column] for row in rows] for column in range(4))
+        if max(ids, default=0) >= ID_SPAN:
+            raise InputError(f"hetlink works in databases of up to {ID_SPAN:,} nodes, and this one has had more.")
         return Nodes(
-            element_ids=np.array([row[0] for row in rows], dtype=object),
-            keys=np.array([row[1] for row in rows], dtype=np.int64),
-            identifiers=[row[2] for row in rows],
-            names=[str(row[2] if row[3] is None else row[3]) for row in rows],
+            ids=np.array(ids, dtype=np.int64),
+            identifiers=identifiers,
+            names=[str(id_ if name is None else name) for id_, name in zip(identifiers, names_, strict=True)],
+            synonyms=[_listed(value) for value in synonyms] if any(synonyms) else None,
         )
 
 
-def _check_identifiers(kind: str, key: str, identifiers: list[Any]) -> None:
+def _listed(synonyms: Any) -> list[str]:
+    """From a list, or from text in which `|` parts them."""
+    texts = map(str, synonyms) if isinstance(synonyms, list) else str(synonyms or "").split("|")
+    return [text.strip() for text in texts if text.strip()]
+
+
+def _check_identifiers(kind: str, key: str, identifiers: Sequence[Any]) -> None:
     if unusable := sum(type(identifier) not in (str, int) for identifier in identifiers):
         raise InputError(f"{unusable} {kind} nodes have no text or integer in the property {key!r}.")
     for identifier, count in Counter(map(str, identifiers)).most_common(1):
         if count > 1:
-            raise InputError(f"{key!r} does not identify {kind} nodes: {count} of them have {identifier!r}.")
+            raise InputError(
+                f"{key!r} does not identify {kind} nodes: {count} of them have {identifier!r}. Give each its own."
+            )

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from hetlink.cypher.database import Database, Execute, Row
+from hetlink.cypher.database import Database, Execute
 from hetlink.cypher.stored import StoredGraph
 from hetlink.cypher.templates import statement
 from hetlink.errors import InputError
@@ -26,14 +26,9 @@ def write_vectors(execute: Execute, graph: StoredGraph, run: str, vectors: Mappi
         usable = np.flatnonzero(rows.any(axis=1))  # a zero vector has no direction
         for start in range(0, len(usable), BATCH_SIZE):
             batch = usable[start : start + BATCH_SIZE]
-            execute(text, run=run, nodes=graph.nodes(kind).element_ids[batch].tolist(), vectors=rows[batch].tolist())
+            execute(text, run=run, nodes=graph.nodes(kind).ids[batch].tolist(), vectors=rows[batch].tolist())
 
 
 def index_vectors(db: Database, run: str) -> None:
     db.write(statement("create_vector_index", index=index_name(run)))
     db.read(statement("await_index"), index=index_name(run))
-
-
-def drop_vector_index(db: Database, run: Row) -> None:
-    if "vector_index" in run:
-        db.write(statement("drop_index", index=run["vector_index"]))

@@ -90,6 +90,16 @@ def check_combination(name: str, setting: str, mode: str) -> None:
         )
 
 
+def check_split_kind(name: str, kind: str) -> None:
+    """Refuse a split whose test nodes have no edge, for a method that knows a node only by its trained vector."""
+    abilities = find_method(name).abilities
+    if kind.startswith("new-") and abilities.embeddings and not (abilities.unseen_nodes or abilities.attributes):
+        raise InputError(
+            f"{name} learns a node's vector from its edges, and the test nodes of a {kind} split have none. "
+            f"Use the ensemble, or the split {kind.replace('new', 'cold')}."
+        )
+
+
 def check_hyperparameters(name: str, given: Mapping[str, Any]) -> None:
     """Refuse a hyperparameter that the method lacks, or a value of the wrong type or out of range."""
     for setting in RUN_SETTINGS:

@@ -6,6 +6,7 @@ from typing import Any
 
 from hetlink.formats.container import Tree, read_file, write_file
 from hetlink.formats.hetero_data import graph_from_tree, graph_tree
+from hetlink.formats.parquet_columns import pack_table, unpack_table
 from hetlink.graph.folds import Folds, Origin, Split
 from hetlink.schema import EdgeType, Relation
 
@@ -37,14 +38,35 @@ def split_tree(split: Split) -> Tree:
         "seed": int(split.seed),
         "setting": split.setting,
         "shares": {"validation": split.validation_share, "test": split.test_share},
+        "whole graph": split.origin.is_whole,
+        "attributes": {"nodes": split.origin.node_attributes, "edges": split.origin.edge_attributes},
+        "kind": split.kind,
+        "details": split.details,
+        "withheld": _folds_tree(split.withheld),
+        "denials": {relation: [list(other) for other in others] for relation, others in split.denials.items()},
+        "known negatives": _folds_tree(split.known_negatives),
+        "features": split.features,
+        "weight": split.weight,
+        "edge attributes": {
+            relation: {"edges": edges, "table": pack_table(attributes)}
+            for relation, (edges, attributes) in split.edge_attributes.items()
+        },
     }
 
 
 def split_from_tree(tree: Mapping[str, Any]) -> Split:
     """A key that is added later needs a default here, for the files that lack it."""
     relations = [_relation(edge_type, saved) for edge_type, saved in tree["relations"].items()]
+    attributes = tree.get("attributes", {"nodes": [], "edges": []})
     return Split(
-        origin=Origin(tree["graph name"], relations, tree["fingerprint"]),
+        origin=Origin(
+            graph=tree["graph name"],
+            relations=relations,
+            fingerprint=tree["fingerprint"],
+            is_whole=tree.get("whole graph", False),
+            node_attributes=attributes["nodes"],
+            edge_attributes=attributes["edges"],
+        ),
         graph=graph_from_tree(tree["graph"]),
         edges=_folds(tree["edges"]),
         negatives=_folds(tree["negatives"]),
@@ -52,6 +74,17 @@ def split_from_tree(tree: Mapping[str, Any]) -> Split:
         setting=tree["setting"],
         validation_share=tree["shares"]["validation"],
         test_share=tree["shares"]["test"],
+        kind=tree.get("kind", "random"),
+        details=tree.get("details", {}),
+        withheld=_folds(tree.get("withheld", {})),
+        denials={relation: list(map(tuple, others)) for relation, others in tree.get("denials", {}).items()},
+        known_negatives=_folds(tree.get("known negatives", {})),
+        features=tree.get("features", {}),
+        weight=tree.get("weight"),
+        edge_attributes={
+            relation: (saved["edges"], unpack_table(saved["table"]))
+            for relation, saved in tree.get("edge attributes", {}).items()
+        },
     )
 
 

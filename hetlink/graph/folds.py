@@ -1,9 +1,10 @@
 """A split: a training graph, and the edges and negatives held out from it. It needs no database."""
 
 import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,12 @@ from torch_geometric.data import HeteroData
 from hetlink.embed.task import Task
 from hetlink.errors import HetlinkError
 from hetlink.evaluate.candidates import Candidates
+from hetlink.graph.edges import mirrored
+from hetlink.graph.lookup import ABSENT, locate, pack
 from hetlink.graph.naming import named_pairs
-from hetlink.schema import RESTATED_SHARE, EdgeType, PathKind, Relation
+from hetlink.schema import EdgeType, PathKind, Relation
 
-NESTED_SHARE = 0.95  # a relation that lies this far within another gives its edges away
+Attributes = dict[str, list[Any]]  # by property: a value for each node or edge, or None
 
 
 class Seen(IntEnum):
@@ -35,6 +38,9 @@ class Origin:
     graph: str
     relations: list[Relation]  # those exported
     fingerprint: str
+    is_whole: bool = False  # no relation was left out
+    node_attributes: list[str] = field(default_factory=list)  # the properties that the fingerprint covers
+    edge_attributes: list[str] = field(default_factory=list)
 
     def relation(self, edge_type: EdgeType) -> Relation:
         return next(r for r in self.relations if r.edge_type == edge_type)
@@ -61,26 +67,52 @@ class Folds:
     def up_to(self, seen: Seen) -> Tensor:
         return torch.cat([self.train, self.validation, self.test][:seen], dim=1)
 
+    def after(self, seen: Seen) -> Tensor:
+        return torch.cat([self.train[:, :0], *[self.train, self.validation, self.test][seen:]], dim=1)
+
 
 @dataclass(frozen=True)
 class Split:
+    """A training graph, and the edges and negatives that are held out from it.
+
+    Example:
+        >>> split = hetlink.split(db, "hetionet", "treats")
+        >>> split.graph["Compound", "TREATS_CtD", "Disease"].edge_index
+        >>> split.to_frame()
+    """
+
     origin: Origin
-    graph: HeteroData  # holds no validation or test edge
-    edges: dict[EdgeType, Folds]
+    graph: HeteroData  # holds no validation, test or withheld edge
+    edges: dict[EdgeType, Folds]  # of the relations to predict
     negatives: dict[EdgeType, Folds]
     seed: int
     setting: str
     validation_share: float
     test_share: float
     kind: str = "random"
+    details: dict[str, Any] = field(default_factory=dict)  # its property and dates, and how many edges lacked them
+    # Edges of any relation that are hidden for longer than their own fold is, by the fold that they return with.
+    withheld: dict[EdgeType, Folds] = field(default_factory=dict)
+    denials: dict[EdgeType, list[EdgeType]] = field(default_factory=dict)  # the relations that list known negatives
+    known_negatives: dict[EdgeType, Folds] = field(default_factory=dict)  # their pairs, as for `withheld`
+    features: dict[str, str | None] = field(default_factory=dict)  # node attributes to learn from, and their types
+    weight: str | None = None  # the edge attribute of confidence
+    # All the edges of a relation that has hidden ones, and their attributes.
+    edge_attributes: dict[EdgeType, tuple[Tensor, Attributes]] = field(default_factory=dict)
 
     def task(self, seen: Seen = Seen.TRAINING) -> Task:
         """What a method may see when it learns from these folds. Only at `TRAINING` is any left to validate."""
-        train = {r: edges.up_to(seen) for r, edges in self.edges.items()}
+        train = {relation: self._learned(relation, seen) for relation in self.edges}
         graph = copy.copy(self.graph)
-        if self.setting == "partial":
-            for relation, edges in train.items():
-                graph[relation].edge_index = edges
+        for relation in self.edges | self.withheld:
+            store = graph[relation]
+            if relation not in self.edges:
+                store.edge_index = torch.cat([store.edge_index, self.withheld[relation].up_to(seen)], dim=1)
+            elif self.setting == "partial":
+                store.edge_index = train[relation]
+            if relation in self.edge_attributes:
+                every, attributes = self.edge_attributes[relation]
+                store.attributes = attributes_at(attributes, locate(_packed(store.edge_index), _packed(every)))
         return Task(
             graph=graph,
             train=train,
@@ -88,7 +120,16 @@ class Split:
             free=self.setting == "free",
             train_negatives={r: pairs.up_to(seen) for r, pairs in self.negatives.items()},
             validation_negatives={r: pairs.validation for r, pairs in self.negatives.items() if seen == Seen.TRAINING},
+            split_kind=self.kind,
+            known_negatives={r: pairs.up_to(seen) for r, pairs in self.known_negatives.items()},
+            features=self.features,
+            weight=self.weight,
+            dated_by=self.details.get("by") if self.kind == "time" else None,
         )
+
+    def _learned(self, relation: EdgeType, seen: Seen) -> Tensor:
+        edges = self.edges[relation].up_to(seen)
+        return edges[:, ~among(edges, self.withheld[relation].after(seen))] if relation in self.withheld else edges
 
     def to_frame(self) -> pd.DataFrame:
         """Every edge and negative of every fold, with identifiers and names."""
@@ -108,8 +149,10 @@ class Split:
         return self.graph[relation[0]].num_nodes, self.graph[relation[2]].num_nodes
 
     def candidates(self, relation: EdgeType, seen: Seen, choice: str = "all") -> Candidates:
-        """The pairs outside the folds seen. `linked` keeps only targets with an edge in some fold."""
-        candidates = self.task(seen).candidates(relation)
+        """The pairs outside the folds seen, withheld or not. `linked` keeps only targets with an edge in some fold."""
+        negatives = {r: pairs.up_to(seen) for r, pairs in self.known_negatives.items() if r == relation}
+        known = Task(self.graph, {relation: self.edges[relation].up_to(seen)}, {}, known_negatives=negatives)
+        candidates = known.candidates(relation)
         if choice == "linked":
             linked = np.zeros(candidates.shape[1], dtype=bool)
             linked[candidates.directed(self.edges[relation].up_to(Seen.ALL).numpy())[1]] = True
@@ -121,8 +164,7 @@ class Split:
         for relation, folds in self.edges.items():
             held_out = torch.cat([folds.validation, folds.test], dim=1)
             seen = torch.cat([self.graph[relation].edge_index, folds.train], dim=1)
-            if self.graph[relation].symmetric:
-                seen = torch.cat([seen, seen.flip(0)], dim=1)
+            seen = mirrored(seen, self.graph[relation].symmetric)
             if among(held_out, seen).any() or among(folds.test, folds.validation).any():
                 raise HetlinkError(f"Held-out {relation[1]} edges are in the training data. Draw the split again.")
 
@@ -130,8 +172,9 @@ class Split:
         """The nodes and the folds alone, which is all that a saved model needs."""
         graph = copy.copy(self.graph)
         for store in graph.edge_stores:
-            store.edge_index = store.edge_index[:, :0]
-        return replace(self, graph=graph, negatives={})
+            store.edge_index, store.attributes = store.edge_index[:, :0], None
+        withheld = {relation: folds for relation, folds in self.withheld.items() if relation in self.edges}
+        return replace(self, graph=graph, negatives={}, withheld=withheld, edge_attributes={})
 
     def save(self, path: str | Path) -> Path:
         from hetlink.formats.split_file import save_export  # which imports this module
@@ -141,20 +184,13 @@ class Split:
 
 def among(pairs: Tensor, others: Tensor) -> Tensor:
     """Which of the pairs are also in `others`."""
-    return torch.isin(pairs[0] << 31 | pairs[1], others[0] << 31 | others[1])
+    return torch.from_numpy(locate(_packed(pairs), _packed(others)) != ABSENT)
 
 
-def restatements(graph: HeteroData, relation: EdgeType) -> list[EdgeType]:
-    """The relations that repeat this one or nest with it, in either direction, as `treated_by` repeats `treats`."""
-    source, _, target = relation
-    edges, found = graph[relation].edge_index, []
-    for other in graph.edge_types:
-        theirs = graph[other].edge_index
-        aligned = [theirs] if other[::2] == (source, target) else []
-        aligned += [theirs.flip(0)] if other[::2] == (target, source) else []
-        if other != relation and aligned:
-            shared = int(among(edges, torch.cat(aligned, dim=1)).sum())
-            smaller, larger = sorted((edges.shape[1], theirs.shape[1]))
-            if shared and (shared >= RESTATED_SHARE * larger or shared >= NESTED_SHARE * smaller):
-                found.append(other)
-    return found
+def attributes_at(attributes: Attributes | None, positions: np.ndarray) -> Attributes | None:
+    rows = positions.tolist() if attributes else []
+    return attributes and {name: [values[row] for row in rows] for name, values in attributes.items()}
+
+
+def _packed(pairs: Tensor) -> np.ndarray:
+    return pack(pairs.numpy())

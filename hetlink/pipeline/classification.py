@@ -20,10 +20,10 @@ from hetlink.evaluate.classes import class_metrics, draw_confusion
 from hetlink.evaluate.metrics import Metrics
 from hetlink.graph.folds import Folds, Seen, Split, among
 from hetlink.pipeline import limits, options, writing
-from hetlink.pipeline.history import plot_path
+from hetlink.pipeline.drawing import Splitter
 from hetlink.pipeline.inventory import whole_graph
 from hetlink.pipeline.predictor import Predictions
-from hetlink.pipeline.splitting import Splitter
+from hetlink.pipeline.run_files import plot_path
 from hetlink.pipeline.training import Trained, resolved_settings, task_of
 from hetlink.pipeline.whole_run import RunResult, Stopwatch
 from hetlink.progress import notice

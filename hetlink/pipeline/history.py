@@ -1,15 +1,16 @@
 """The runs that the database holds."""
 
 import json
-from pathlib import Path
 
 import pandas as pd
 
-from hetlink import folders
+from hetlink.cypher import catalog
 from hetlink.cypher import runs as stored_runs
 from hetlink.cypher.database import Database, Row
 from hetlink.cypher.lock import write_lock
 from hetlink.errors import InputError, near_matches
+from hetlink.pipeline.freshness import refresh
+from hetlink.pipeline.run_files import delete_abandoned_models, delete_files
 
 JSON_PROPERTIES = ("settings", "metrics", "baseline", "versions")
 LISTED = [
@@ -24,39 +25,62 @@ LISTED = [
     "predictions",
     "mrr",
     "baseline_mrr",
+    "split_kind",
 ]
 
 
 def runs(db: Database, graph: str | None = None) -> pd.DataFrame:
-    """One row for each run, oldest first."""
+    """One row for each run, oldest first. `stale` says whether its graph has changed since.
+
+    Args:
+        db: An open connection.
+        graph: List only this graph's runs.
+
+    Example:
+        >>> hetlink.runs(db, "hetionet").query("status == 'finished'")
+    """
+    _refresh(db, graph)
     return pd.DataFrame(stored_runs.read_runs(db, graph), columns=LISTED)
 
 
 def run_details(db: Database, run: str) -> Row:
-    """Everything that a run's node holds."""
+    """Everything that a run's node holds, with its settings, metrics, baseline and versions as dicts.
+
+    Args:
+        db: An open connection.
+        run: The run's id.
+
+    Example:
+        >>> hetlink.run_details(db, result.run)["settings"]["hyperparameters"]
+    """
+    _refresh(db, _find(db, run)["graph"])
     details = _find(db, run)
     return details | {key: json.loads(details[key]) for key in JSON_PROPERTIES}
 
 
 def delete_runs(db: Database, *ids: str) -> None:
-    """Delete runs with their predictions, embeddings and saved models."""
+    """Delete runs with their predictions, any notes on those, their embeddings and their saved models.
+
+    Args:
+        db: An open connection.
+        *ids: The runs' ids.
+
+    Example:
+        >>> hetlink.delete_runs(db, *hetlink.runs(db).query("stale")["id"])
+    """
     for run in [_find(db, id_) for id_ in ids]:
         with write_lock(db, run["graph"]):
             remove_run(db, run)
+    delete_abandoned_models()
 
 
 def remove_run(db: Database, run: Row) -> None:
     stored_runs.delete_run(db, run)
-    for path in (model_path(run["id"]), plot_path(run["id"])):
-        path.unlink(missing_ok=True)
+    delete_files(run["id"])
 
 
-def model_path(run: str) -> Path:
-    return folders.home() / "models" / f"{Path(run).name}.safetensors"
-
-
-def plot_path(run: str) -> Path:
-    return folders.home() / "plots" / f"{Path(run).name}.png"
+def _refresh(db: Database, graph: str | None) -> None:
+    refresh(db, [r for r in catalog.graph_records(db) if graph is None or r.name.casefold() == graph.casefold()])
 
 
 def _find(db: Database, id_: str) -> Row:

@@ -1,5 +1,6 @@
 """The properties of the `Run` and `Split` nodes."""
 
+import hashlib
 import json
 from importlib.metadata import version
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from hetlink.cypher import catalog
 from hetlink.cypher.database import Row
 from hetlink.graph.folds import Split
-from hetlink.pipeline.options import TopK
+from hetlink.pipeline.options import BASELINE_METHOD, DEFAULT_METHOD, TopK
 from hetlink.pipeline.predictor import Predictions, Predictor
 from hetlink.schema import PREDICTED, PathKind
 
@@ -16,15 +17,21 @@ LONGEST_PATH = 3
 
 
 def run_node(model: Predictor, predictions: list[Predictions], top_k: TopK) -> Row:
-    split = model.split
+    split, origin = model.split, model.split.origin
     types = sorted({part.relation[1] for part in predictions})
+    trained_on = sorted({relation.type for relation in origin.relations})
+    negatives = sorted({denial[1] for denials in split.denials.values() for denial in denials})
     settings = model.settings | {
         "setting": split.setting,
         "candidates": model.candidates,
         "top_k": top_k,
+        "split": {"kind": split.kind, "seed": split.seed, **split.details},
         "validation": split.validation_share,
         "test": split.test_share,
-        "trained_on": sorted({edge_type[1] for edge_type in split.graph.edge_types}),
+        "trained_on": trained_on,
+        "features": split.features,
+        "weight": split.weight,
+        "negatives": negatives,
     }
     documents = {
         "settings": settings,
@@ -33,17 +40,30 @@ def run_node(model: Predictor, predictions: list[Predictions], top_k: TopK) -> R
         "versions": {library: version(library) for library in LIBRARIES},
     }
     return {
-        "graph": split.origin.graph,
-        "fingerprint": split.origin.fingerprint,
+        "graph": origin.graph,
         "stale": False,
         "relation": ",".join(types),
+        "relations": [origin.relation(part.relation).full_name for part in predictions],
         "predicted_types": [PREDICTED + type_ for type_ in types],
-        "predictions": sum(len(part.pairs) for part in predictions),
+        "top_k": None if top_k == "all" else int(top_k),
         "method": model.method,
+        "is_default": model.method == DEFAULT_METHOD,
+        "is_baseline": model.method == BASELINE_METHOD,
         "seed": split.seed,
+        "training_seed": settings.get("seed", split.seed),
+        "split_kind": split.kind,
+        "split_by": split.details.get("by"),
+        "trained_share": settings.get("trained_share"),
+        "trained_on": trained_on,
         "setting": split.setting,
         "mode": settings.get("mode"),
         "candidates": model.candidates,
+        "negatives": negatives or None,
+        # What it takes to tell later whether the run is stale.
+        "fingerprint": origin.fingerprint,
+        "only": None if origin.is_whole else [relation.full_name for relation in origin.relations],
+        "node_attributes": origin.node_attributes or None,
+        "edge_attributes": origin.edge_attributes or None,
         **{name: json.dumps(document, default=str) for name, document in documents.items()},
         **_headline(model.metrics, ""),
         **_headline(model.baseline, "baseline_"),
@@ -71,13 +91,13 @@ def _path_table(kinds: dict[str, PathKind]) -> Row:
 
 
 def split_nodes(split: Split) -> list[Row]:
-    nodes = []
+    nodes, draw = [], _draw_id(split)
     for relation in split.edges:
-        shares = split.validation_share, split.test_share
         node: Row = {
-            "id": "/".join(
-                map(str, ("split", split.origin.graph, *relation, split.seed, *shares, split.origin.fingerprint))
-            ),
+            "id": "/".join(("split", split.origin.graph, *relation, draw)),
+            "draw": draw,
+            "kind": split.kind,
+            **split.details,
             "format": catalog.FORMAT,
             "graph": split.origin.graph,
             "source_kind": relation[0],
@@ -97,3 +117,13 @@ def split_nodes(split: Split) -> list[Row]:
                 node[f"{fold}_{end}_names"] = held_out[f"{end}_name"].tolist()
         nodes.append(node)
     return nodes
+
+
+def _draw_id(split: Split) -> str:
+    """The same for two splits only if they hold out the same edges of the same data."""
+    origin = split.origin
+    digest = hashlib.sha256(repr((origin.graph, origin.fingerprint, split.kind, split.seed, [*split.edges])).encode())
+    for folds in split.edges.values():
+        for pairs in (folds.validation, folds.test):
+            digest.update(repr(pairs.shape).encode() + pairs.numpy().tobytes())
+    return digest.hexdigest()[:16]

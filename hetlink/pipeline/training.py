@@ -71,6 +71,7 @@ def fit(
 ) -> Method[Any]:
     """The method itself, fitted on the training edges. Both modes can share it."""
     check_seed(seed := split.seed if seed is None else seed)
+    registry.check_split_kind(method, split.kind)
     unfitted = registry.find_method(method)(seed=seed, device=device, **hyperparameters)
     split.check_hidden()
     if split.edges:

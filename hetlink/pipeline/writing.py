@@ -4,28 +4,48 @@ import secrets
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from hetlink.cypher import vectors
-from hetlink.cypher.database import Database, Execute, Row
-from hetlink.cypher.edges import EdgeBatch, batches
-from hetlink.cypher.export import export_graph
+import numpy as np
+import pandas as pd
+
+from hetlink.cypher import catalog, publishing, vectors
+from hetlink.cypher.database import Database, Execute
+from hetlink.cypher.fingerprint import fingerprint_of
 from hetlink.cypher.lock import write_lock
-from hetlink.cypher.runs import write_run
+from hetlink.cypher.predictions import Batch, Earlier, earlier_predictions, plan_batches
+from hetlink.cypher.runs import read_runs
 from hetlink.cypher.stored import StoredGraph
+from hetlink.cypher.survey import surveyed
 from hetlink.cypher.templates import statement
 from hetlink.errors import InputError
 from hetlink.graph.folds import Origin, Split
+from hetlink.graph.lookup import ABSENT, locate, pack, unpack
+from hetlink.pipeline.freshness import refresh
 from hetlink.pipeline.inventory import find_graph
 from hetlink.pipeline.options import TOP_K, TopK
 from hetlink.pipeline.predictor import Predictions, Predictor, check_embeds
 from hetlink.pipeline.records import run_node, split_nodes
-from hetlink.progress import track
-from hetlink.schema import PREDICTED
+from hetlink.pipeline.run_files import delete_files
+from hetlink.progress import notice
 
 
 def write_back(
     db: Database, model: Predictor, *, top_k: TopK = TOP_K, keep: bool = False, embeddings: bool = False
 ) -> str:
-    """Store the model's predictions, in place of its method's earlier ones unless `keep`. Returns the run's id."""
+    """Store a model's predictions, if the database still holds the data that it learned from.
+
+    Args:
+        db: An open connection.
+        model: From `Trained.refit` or `open_model`.
+        top_k: How many pairs to store for each source and each target, or `all`.
+        keep: Keep the method's earlier predictions, rather than replace them.
+        embeddings: Store the node vectors too.
+
+    Returns:
+        The new run's id.
+
+    Example:
+        >>> run = hetlink.write_back(db, trained.refit(), top_k=10)
+    """
     if not model.metrics:
         raise InputError("This model was saved before it was measured and calibrated. Repeat its run.")
     if embeddings:
@@ -36,7 +56,15 @@ def write_back(
 
 
 def write_split(db: Database, split: Split) -> None:
-    """Store a split's held-out edges, for Cypher to read."""
+    """Store a split's held-out edges as `Split` nodes, for Cypher and the saved query `held-out` to read.
+
+    Args:
+        db: An open connection.
+        split: From `split` or `open_export`.
+
+    Example:
+        >>> hetlink.write_split(db, hetlink.split(db, "hetionet", "treats", split="cold-target"))
+    """
     with write_lock(db, split.origin.graph):
         _unchanged_graph(db, split.origin)
         for properties in split_nodes(split):
@@ -49,38 +77,62 @@ def new_run_id() -> str:
 
 def store(
     db: Database,
-    run: str,
+    run_id: str,
     model: Predictor,
     predictions: list[Predictions],
     *,
     keep: bool,
     top_k: TopK,
     embeddings: bool = False,
+    exported: StoredGraph | None = None,
 ) -> None:
+    """`exported` is the view that the model's data came from, which saves reading the graph again."""
     origin, splits = model.split.origin, split_nodes(model.split)
-    properties = run_node(model, predictions, top_k) | {"id": run, "splits": [split["id"] for split in splits]}
+    run = run_node(model, predictions, top_k) | {"id": run_id, "splits": [split["id"] for split in splits]}
     if embeddings:
-        properties["vector_index"] = vectors.index_name(run)
+        run["vector_index"] = vectors.index_name(run_id)
+    if any(old["predictions"] and old["fingerprint"] != origin.fingerprint for old in read_runs(db, origin.graph)):
+        refresh(db, [find_graph(db, origin.graph)])  # some of their predictions may have become known edges
     with write_lock(db, origin.graph):
-        graph = _unchanged_graph(db, origin)
+        graph = exported if exported and exported.is_current() else _unchanged_graph(db, origin)
+        publishing.tidy_runs(db, origin.graph)
+        replaced = publishing.overlapping_runs(db, run)
+        parts = []
+        for part in predictions:
+            relation = origin.relation(part.relation)
+            earlier = earlier_predictions(graph, relation, [old["id"] for old in replaced])
+            parts.append((relation, part.pairs if keep else _with_annotated(model, part, earlier), earlier))
+        run["predictions"] = sum(len(pairs) for _, pairs, _ in parts)
 
-        def write(execute: Execute) -> None:
+        def batches() -> Iterator[Batch]:
+            for relation, pairs, earlier in parts:
+                yield from plan_batches(graph, relation, pairs, earlier, run, keep=keep)
+
+        def write_rest(execute: Execute) -> None:
+            catalog.save_record(execute, graph.record)
             for split in splits:
                 execute(statement("save_split"), split=split, pinned=False)
-            for part in predictions:
-                for batch in _edge_batches(graph, part, {"method": model.method, "run": run}):
-                    batch.create(execute)
             if embeddings:
-                vectors.write_vectors(execute, graph, run, {kind: v.numpy() for kind, v in model.vectors.items()})
+                vectors.write_vectors(execute, graph, run_id, {kind: v.numpy() for kind, v in model.vectors.items()})
 
-        write_run(db, properties, write, keep=keep)
+        change_count = run["predictions"] + sum(len(earlier.ids) for *_, earlier in parts)
+        publishing.publish_run(db, run, batches, write_rest, change_count=change_count, keep=keep)
         if embeddings:
-            vectors.index_vectors(db, run)
+            vectors.index_vectors(db, run_id)
+        for old in read_runs(db, origin.graph):
+            if old["status"] == "replaced" and old["id"] in [other["id"] for other in replaced]:
+                delete_files(old["id"])
 
 
 def _unchanged_graph(db: Database, origin: Origin) -> StoredGraph:
-    graph = StoredGraph(db, find_graph(db, origin.graph))
-    if not graph.record.complete or export_graph(graph, origin.relations).fingerprint != origin.fingerprint:
+    graph = StoredGraph(db, surveyed(db, find_graph(db, origin.graph)))
+    attributes = origin.node_attributes, origin.edge_attributes
+    is_grown = origin.is_whole and len(graph.record.relations) > len(origin.relations)
+    if (
+        not graph.record.complete
+        or is_grown
+        or fingerprint_of(graph, origin.relations, *attributes) != origin.fingerprint
+    ):
         raise InputError(
             f"This was made from other data (fingerprint {origin.fingerprint}) than {origin.graph!r} now holds. "
             "Split and train again."
@@ -88,13 +140,16 @@ def _unchanged_graph(db: Database, origin: Origin) -> StoredGraph:
     return graph
 
 
-def _edge_batches(graph: StoredGraph, predictions: Predictions, shared: Row) -> Iterator[EdgeBatch]:
-    source, type_, target = predictions.relation
-    for batch in track(list(batches(len(predictions.pairs))), "Writing predictions"):
-        pairs = predictions.pairs.iloc[batch]
-        yield EdgeBatch(
-            type=PREDICTED + type_,
-            sources=graph.nodes(source).element_ids[pairs["source"]],
-            targets=graph.nodes(target).element_ids[pairs["target"]],
-            properties=pairs.drop(columns=["source", "target"]).assign(**shared).to_dict("records"),
-        )
+def _with_annotated(model: Predictor, part: Predictions, earlier: Earlier) -> pd.DataFrame:
+    """The predictions, and each earlier one that has a user's note, scored anew whatever its rank."""
+    symmetric = model.split.graph[part.relation].symmetric
+    annotated = earlier.pairs[:, : earlier.annotated_count]
+    annotated = np.unique(pack(annotated[:, (annotated != ABSENT).all(axis=0)], symmetric))
+    listed = pack(part.pairs[["source", "target"]].to_numpy(dtype=np.int64).T, symmetric)
+    missing = unpack(annotated[locate(annotated, listed) == ABSENT])
+    if not missing.size:
+        return part.pairs
+    notice(f"{missing.shape[1]:,} predictions with your notes are no longer among the best. They stay, rescored.")
+    rescored = model.probabilities(part.relation, missing).assign(source=missing[0], target=missing[1])
+    pairs = pd.concat([part.pairs.astype({"rank": "Int64"}), rescored], ignore_index=True).astype(object)
+    return pairs.where(pairs.notna(), None)

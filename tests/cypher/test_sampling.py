@@ -6,9 +6,9 @@ import torch
 from scipy.stats import chisquare
 
 import hetlink
-from hetlink.cypher.sampling import draw_folds, draw_negatives, hash_constants
+from hetlink.cypher.sampling import draw_folds, draw_negatives, hash_constants, identifier_hash
 from hetlink.errors import HetlinkError, InputError
-from hetlink.pipeline.splitting import Splitter
+from hetlink.pipeline.drawing import Splitter
 from tests.planted import load_edges, planted_edges, snapshot
 
 
@@ -54,16 +54,49 @@ def test_a_seed_gives_the_same_split_whatever_the_load_order(planted, tmp_path):
 
 def test_the_split_is_the_documented_hash_on_any_server(planted):
     graph, relation = stored(planted, "planted", "treats")
-    constants = hash_constants(5, "split", relation)
+    constants, edges = hash_constants(5, "split"), graph.edges(relation)
 
-    def turn(pair):
-        value = (pair[0] * constants[0] + pair[1] * constants[1] + constants[2]) % (2**31 - 1)
+    def turn(edge):
+        ends = (
+            graph.nodes(kind).identifiers[end] for kind, end in zip(("Drug", "Disease"), edges[:, edge], strict=True)
+        )
+        low, high = sorted(map(identifier_hash, ends))
+        value = (low * constants[0] + high * constants[1] + constants[2]) % (2**31 - 1)
         for constant in constants[3:]:
             value = (value * value + constant) % (2**31 - 1)
         return value
 
-    train, validation, test = (fold.T.tolist() for fold in draw_folds(graph, relation, 5, 0.1, 0.2))
-    assert test + validation + train == sorted(graph.edges(relation).T.tolist(), key=turn)
+    train, validation, test = (fold.tolist() for fold in draw_folds(graph, relation, 5, 0.1, 0.2))
+    assert test + validation + train == sorted(range(edges.shape[1]), key=turn)
+
+
+def held_out(split):
+    return set(map(tuple, split.to_frame().query("fold == 'test' and not negative")[["source", "target"]].to_numpy()))
+
+
+@pytest.mark.parametrize("kind", ["random", "cold-source"])
+def test_a_few_more_nodes_move_only_a_few_edges_between_folds(planted, kind):
+    before = held_out(hetlink.split(planted, "planted", "treats", split=kind))
+    planted.write("CREATE (:Planted:Drug {identifier: 'a drug'})-[:treats]->(:Planted:Disease {identifier: 'an ill'})")
+    after = held_out(hetlink.split(planted, "planted", "treats", split=kind))
+    moved = before ^ after
+    assert len({source for source, _ in moved}) <= 2 and len(before) > 30
+
+
+def test_renaming_kinds_and_relations_changes_no_fold_and_no_score(planted, tmp_path):
+    names = {"treats": "a", "binds": "z", "associates": "y", "interacts": "b", "Drug": "Z", "Gene": "A"}
+    load_edges(planted, tmp_path, "renamed", planted_edges().replace(names), symmetric=["b"])
+    one, other = hetlink.split(planted, "planted", "treats"), hetlink.split(planted, "renamed", "a")
+    assert one.to_frame()[["source", "target", "fold"]].equals(other.to_frame()[["source", "target", "fold"]])
+    first, second = (hetlink.train(split, "complex", epochs=2).evaluate().metrics for split in (one, other))
+    assert first["filtered"] == second["filtered"]
+
+
+def test_held_out_negatives_are_the_same_without_those_of_training(planted):
+    splitter = Splitter(planted, "planted", "treats")
+    (full,), (short,) = (splitter.split("treats", training_negatives=wanted).negatives.values() for wanted in (1, 0))
+    assert torch.equal(full.test, short.test) and torch.equal(full.validation, short.validation)
+    assert full.train.numel() and not short.train.numel()
 
 
 def test_no_edge_or_negative_is_favoured(db, tmp_path):
@@ -72,7 +105,7 @@ def test_no_edge_or_negative_is_favoured(db, tmp_path):
     graph, relation = stored(db, "small", "r")
     tested, drawn, shuffled = Counter(), Counter(), Counter()
     for seed in range(150):
-        tested.update(as_set(draw_folds(graph, relation, seed, 0.1, 0.3)[2]))
+        tested.update(draw_folds(graph, relation, seed, 0.1, 0.3)[2].tolist())
         drawn.update(as_set(draw_negatives(graph, [relation], 6, seed)))
         shuffled.update(as_set(draw_negatives(graph, [relation], 20, seed)[:, :6]))
     for counts, size in ((tested, 14), (drawn, 28), (shuffled, 28)):
@@ -96,16 +129,6 @@ def test_no_held_out_edge_is_exported_in_any_direction(planted, setting):
     split.graph[relation].edge_index = torch.cat([exported, folds.test[:, :1].flip(0)], dim=1)
     with pytest.raises(HetlinkError, match="Held-out interacts edges are in the training data"):
         hetlink.train(split, "degree")
-
-
-@pytest.mark.parametrize("share", [1, 0.4])
-def test_a_relation_that_restates_the_held_out_one_is_left_out(db, tmp_path, share):
-    edges = planted_edges()
-    treats = edges.query("relation == 'treats'").sample(frac=share, random_state=0)
-    inverse = [(t, t_kind, "treated_by", s, s_kind) for s, s_kind, _, t, t_kind in treats.to_numpy()]
-    load_edges(db, tmp_path, "twins", [*edges.to_numpy(), *inverse])
-    exported = hetlink.split(db, "twins", "treats").graph.edge_types
-    assert {edge_type[1] for edge_type in exported} == {"treats", "binds", "associates", "interacts"}
 
 
 def test_an_empty_fold_is_an_error_that_says_why(db, tmp_path):

@@ -15,7 +15,7 @@ def test_an_export_trains_to_the_same_result_without_a_database(planted, tmp_pat
     split = hetlink.split(planted, "planted", "treats", seed=2, only=["binds"])
     opened = hetlink.open_export(split.save(tmp_path / "export"))
     assert opened.to_frame().equals(split.to_frame())
-    assert opened.graph.edge_types == [("Drug", "binds", "Gene"), ("Drug", "treats", "Disease")]
+    assert opened.graph.edge_types == [("Drug", "treats", "Disease"), ("Drug", "binds", "Gene")]
     assert opened.graph.validate()
     assert hetlink.train(opened, "complex", epochs=3).evaluate() == hetlink.train(split, "complex", epochs=3).evaluate()
 

@@ -1,9 +1,10 @@
-UNWIND $nodes AS id
-CALL (id) {
-  MATCH (n) WHERE elementId(n) = id
-  WITH n, COUNT { (n)--() } AS attached, [(embedding:Hetlink:Embedding)-->(n) | embedding] AS embeddings
-  FOREACH (embedding IN embeddings | DETACH DELETE embedding)
-  DETACH DELETE n
-  RETURN attached
-} IN TRANSACTIONS OF 1000 ROWS
-RETURN sum(attached) AS relationships
+// A node stays if a user gave it another label or an edge, or a note on one of its predictions.
+UNWIND $ids AS id
+MATCH (n) WHERE id(n) = id AND size(labels(n)) = 2 AND NOT EXISTS {
+  (n)-[edge]-() WHERE type(edge) <> 'HETLINK_EMBEDS' AND (
+    NOT type(edge) STARTS WITH 'PREDICTED_'
+    OR any(key IN keys(edge) WHERE NOT (key IN $own_keys OR key STARTS WITH $own_prefix)))
+}
+FOREACH (embedding IN [(embedding:Hetlink:Embedding)-->(n) | embedding] | DETACH DELETE embedding)
+DETACH DELETE n
+RETURN count(*) AS deleted

@@ -1,3 +1,3 @@
 // One list of packed pairs is many times faster to send than a row for each edge.
-MATCH (a:`<graph>`:`<source>`)-[:`<type>`]->(b:`<graph>`:`<target>`)
-RETURN collect(a.hetlink_key * 2147483648 + b.hetlink_key) AS pairs
+MATCH (a:`<graph_source>`:`<source>`)-[:`<type>`]->(b:`<graph_target>`:`<target>`)
+RETURN collect(id(a) * 2147483648 + id(b)) AS pairs

@@ -1,4 +1,4 @@
-// Graphs share labels. A loaded graph has only nodes that hetlink created, and an attached graph none of them.
+// Graphs share kinds. A loaded graph's nodes have its label, and an attached graph's have none of $other_labels.
 MATCH (n:`<graph>`:`<kind>`)
-WHERE (n.hetlink_key IS NULL) = $attached AND NOT n:Hetlink
-RETURN collect([elementId(n), n.hetlink_key, n.`<identifier>`, n.`<name>`]) AS nodes
+WHERE none(label IN labels(n) WHERE label IN $other_labels)
+RETURN collect([id(n), n.`<identifier>`, n.`<name>`, n.synonyms]) AS nodes

@@ -1,5 +1,5 @@
 MATCH (n:`<labels>`)
-WHERE n.hetlink_key IS NULL
+WHERE none(label IN labels(n) WHERE label IN $other_labels)
 WITH [label IN labels(n) WHERE label IN $labels] AS labels
 WHERE size(labels) > 1
 RETURN labels LIMIT 1

@@ -1,11 +1,13 @@
-// rand() has no seed, so the edges are shuffled by a hash of their keys and six seeded constants $c.
-// Every product stays under 2^63. Both directions of a symmetric edge are one pair.
-MATCH (a:`<graph>`:`<source>`)-[:`<type>`]->(b:`<graph>`:`<target>`)
+// rand() has no seed, so edges are shuffled by the $hashes of their ends' identifiers and six seeded constants $c.
+// Two nodes get one turn, whichever is the source and whatever joins them. Every product stays under 2^63.
+MATCH (a:`<graph_source>`:`<source>`)-[:`<type>`]->(b:`<graph_target>`:`<target>`)
 WHERE a <> b
-WITH a.hetlink_key AS s, b.hetlink_key AS t
+WITH id(a) AS s, id(b) AS t
 WITH DISTINCT CASE WHEN $symmetric AND s > t THEN t * 2147483648 + s ELSE s * 2147483648 + t END AS pair
-WITH pair, (pair / 2147483648 * $c[0] + pair % 2147483648 * $c[1] + $c[2]) % 2147483647 AS mixed
-ORDER BY reduce(h = mixed, k IN $c[3..] | (h * h + k) % 2147483647), pair
-WITH collect(pair) AS pairs
-WITH pairs, toInteger(round($test * size(pairs))) AS tested, toInteger(round($validation * size(pairs))) AS validated
-RETURN pairs[..tested] AS test, pairs[tested..tested + validated] AS validation, pairs[tested + validated..] AS train
+WITH pair, $hashes[toString(pair / 2147483648)] AS s, $hashes[toString(pair % 2147483648)] AS t
+WHERE s IS NOT NULL AND t IS NOT NULL
+WITH pair, s, (CASE WHEN s < t THEN s * $c[0] + t * $c[1] ELSE t * $c[0] + s * $c[1] END + $c[2]) % 2147483647 AS mixed
+ORDER BY reduce(h = mixed, k IN $c[3..] | (h * h + k) % 2147483647), mixed, s
+WITH collect(pair) AS shuffled
+WITH shuffled, toInteger(round($test * size(shuffled))) AS tested, toInteger(round($validation * size(shuffled))) AS validated
+RETURN shuffled[..tested] AS test, shuffled[tested..tested + validated] AS validation, shuffled[tested + validated..] AS train

@@ -11,7 +11,7 @@ from hetlink.cypher.database import Database
 from hetlink.errors import HetlinkError
 from hetlink.folders import replacing
 from hetlink.pipeline import options
-from hetlink.pipeline.splitting import Splitter
+from hetlink.pipeline.drawing import Splitter
 from hetlink.pipeline.studies import spreading
 from hetlink.pipeline.studies.grid import Cell, Draw, Grid, choices, refusal
 from hetlink.pipeline.studies.measuring import Baseline, Finished, failed, measure_cells

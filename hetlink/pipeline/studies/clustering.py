@@ -16,10 +16,10 @@ from hetlink.embed.registry import find_method
 from hetlink.errors import InputError, near_matches
 from hetlink.folders import replacing
 from hetlink.graph.folds import Split
+from hetlink.pipeline.drawing import Splitter
 from hetlink.pipeline.inventory import whole_graph
 from hetlink.pipeline.options import check_seed
 from hetlink.pipeline.predictor import check_embeds
-from hetlink.pipeline.splitting import Splitter
 from hetlink.pipeline.studies.grid import VERSION, check_sweep, choices, swept
 from hetlink.pipeline.studies.measuring import failure
 from hetlink.pipeline.training import fit

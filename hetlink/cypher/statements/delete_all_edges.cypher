@@ -1,0 +1,2 @@
+MATCH (:`<graph>`)-[edge]->()
+CALL (edge) { DELETE edge } IN TRANSACTIONS OF 25000 ROWS

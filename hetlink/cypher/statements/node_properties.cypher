@@ -1,0 +1,3 @@
+UNWIND $ids AS id
+MATCH (n) WHERE id(n) = id
+RETURN collect([id, properties(n)]) AS found

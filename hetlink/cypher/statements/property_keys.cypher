@@ -1,0 +1,1 @@
+RETURN COLLECT { CALL db.propertyKeys() YIELD propertyKey RETURN propertyKey } AS keys

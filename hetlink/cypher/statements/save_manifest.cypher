@@ -1,0 +1,1 @@
+CREATE (:Hetlink:Manifest {id: $id, graph: $graph, version: $version, part: $part, data: $data})

@@ -1,0 +1,1 @@
+CREATE (:Hetlink:PendingBatch {id: $id, run: $run, number: $number, content: $content})

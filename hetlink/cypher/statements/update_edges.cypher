@@ -1,0 +1,3 @@
+UNWIND $updates AS update
+MATCH ()-[edge]->() WHERE id(edge) = update[0]
+SET edge += update[1]
