@@ -74,4 +74,5 @@ class Task:
             known=self.train[relation].numpy(),
             same_kind=source == target,
             symmetric=self.graph[relation].symmetric,
+            denied=self.known_negatives.get(relation, self.train[relation][:, :0]).numpy(),
         )

@@ -121,7 +121,7 @@ class Split:
             train_negatives={r: pairs.up_to(seen) for r, pairs in self.negatives.items()},
             validation_negatives={r: pairs.validation for r, pairs in self.negatives.items() if seen == Seen.TRAINING},
             split_kind=self.kind,
-            known_negatives={r: pairs.up_to(seen) for r, pairs in self.known_negatives.items()},
+            known_negatives={r: _without(pairs.up_to(seen), train[r]) for r, pairs in self.known_negatives.items()},
             features=self.features,
             weight=self.weight,
             dated_by=self.details.get("by") if self.kind == "time" else None,
@@ -129,7 +129,7 @@ class Split:
 
     def _learned(self, relation: EdgeType, seen: Seen) -> Tensor:
         edges = self.edges[relation].up_to(seen)
-        return edges[:, ~among(edges, self.withheld[relation].after(seen))] if relation in self.withheld else edges
+        return _without(edges, self.withheld[relation].after(seen)) if relation in self.withheld else edges
 
     def to_frame(self) -> pd.DataFrame:
         """Every edge and negative of every fold, with identifiers and names."""
@@ -190,6 +190,10 @@ def among(pairs: Tensor, others: Tensor) -> Tensor:
 def attributes_at(attributes: Attributes | None, positions: np.ndarray) -> Attributes | None:
     rows = positions.tolist() if attributes else []
     return attributes and {name: [values[row] for row in rows] for name, values in attributes.items()}
+
+
+def _without(pairs: Tensor, others: Tensor) -> Tensor:
+    return pairs[:, ~among(pairs, others)]
 
 
 def _packed(pairs: Tensor) -> np.ndarray:

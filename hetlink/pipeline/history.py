@@ -12,7 +12,7 @@ from hetlink.errors import InputError, near_matches
 from hetlink.pipeline.freshness import refresh
 from hetlink.pipeline.run_files import delete_abandoned_models, delete_files
 
-JSON_PROPERTIES = ("settings", "metrics", "baseline", "versions")
+JSON_PROPERTIES = ("settings", "metrics", "baseline", "audit", "versions")
 LISTED = [
     "id",
     "created",
@@ -55,7 +55,7 @@ def run_details(db: Database, run: str) -> Row:
     """
     _refresh(db, _find(db, run)["graph"])
     details = _find(db, run)
-    return details | {key: json.loads(details[key]) for key in JSON_PROPERTIES}
+    return details | {key: json.loads(details[key]) for key in JSON_PROPERTIES if key in details}
 
 
 def delete_runs(db: Database, *ids: str) -> None:

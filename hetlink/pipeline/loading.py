@@ -93,7 +93,7 @@ def load(
     overview = Overview.of(tables)
     if db is None or dry_run:
         return overview
-    record = inventory.import_tables(db, name, tables, replace=replace)
+    record = inventory.import_tables(db, name, tables, replace, confirm=yes if callable(yes) else lambda loss: yes)
     notice("\n".join(overview.in_short()))
     return record
 

@@ -37,6 +37,7 @@ def run_node(model: Predictor, predictions: list[Predictions], top_k: TopK) -> R
         "settings": settings,
         "metrics": model.metrics,
         "baseline": model.baseline,
+        "audit": model.audit,
         "versions": {library: version(library) for library in LIBRARIES},
     }
     return {

@@ -32,8 +32,9 @@ def test_a_database_and_its_export_still_agree(folder, db):
         **stored,
     )
     export = hetlink.open_export(folder / "split.export")
-    assert hetlink.split(db, "small", "treats").to_frame().equals(export.to_frame())
+    assert hetlink.export(db, "small").fingerprint == export.origin.fingerprint
     (run,) = hetlink.runs(db).to_dict("records")
+    assert not run["stale"]
     assert (
         hetlink.run_details(db, run["id"])["baseline"]["filtered"]
         == hetlink.train(export, "degree").evaluate().metrics["filtered"]

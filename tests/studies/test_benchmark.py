@@ -12,7 +12,7 @@ from hetlink.cli import app
 from hetlink.errors import HetlinkError, InputError
 from hetlink.evaluate.metrics import summarise
 from hetlink.graph.folds import Seen
-from hetlink.pipeline.splitting import Splitter
+from hetlink.pipeline.drawing import Splitter
 from tests.planted import command, load_edges, planted_edges, snapshot
 
 

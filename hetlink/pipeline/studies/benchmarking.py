@@ -12,6 +12,7 @@ from hetlink.errors import HetlinkError
 from hetlink.folders import replacing
 from hetlink.pipeline import options
 from hetlink.pipeline.drawing import Splitter
+from hetlink.pipeline.options import SplitOptions
 from hetlink.pipeline.studies import spreading
 from hetlink.pipeline.studies.grid import Cell, Draw, Grid, choices, refusal
 from hetlink.pipeline.studies.measuring import Baseline, Finished, failed, measure_cells
@@ -60,7 +61,7 @@ def benchmark(
     )
     names = named_relations(relations)
     with spreading.connected(ray):
-        splitter = Splitter(db, graph, names, only=only)
+        splitter = Splitter(db, graph, names, SplitOptions(validation=grid.validation, test=grid.test), only=only)
         draws = list(grid.draws(splitter.origin, names, subset=bool(only)))
         folder = _Folder(Path(out))
         jobs = _jobs(splitter, grid, draws, folder)
@@ -139,9 +140,7 @@ def _jobs(splitter: Splitter, grid: Grid, draws: list[Draw], folder: _Folder) ->
         if not groups:
             continue
         try:
-            split = splitter.split(
-                draw.held_out, seed=draw.seed, setting=draw.setting, validation=grid.validation, test=grid.test
-            )
+            split = splitter.split(draw.held_out, seed=draw.seed, setting=draw.setting)
         except HetlinkError as error:
             for finished in failed([cell for cells in groups for cell in cells], error):
                 folder.save(finished)

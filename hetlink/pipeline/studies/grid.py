@@ -11,8 +11,8 @@ import numpy as np
 from hetlink.embed import registry
 from hetlink.errors import InputError, near_matches
 from hetlink.graph.folds import Origin
+from hetlink.pipeline import options
 from hetlink.pipeline.options import CANDIDATES, MODES, check_choice
-from hetlink.pipeline.splitting import check_split_options
 from hetlink.schema import find_relation, find_relations
 
 VERSION = version("hetlink")
@@ -74,7 +74,9 @@ class Grid:
             if values == []:
                 raise InputError(f"Give at least one value for {name}.")
         for seed, setting, mode, choice in product(self.seeds, self.settings, self.modes, self.candidates):
-            check_split_options(seed, setting, validation, test)
+            options.check_seed(seed)
+            options.check_choice("setting", setting, options.SETTINGS)
+            options.SplitOptions(validation=validation, test=test)
             check_choice("mode", mode, MODES)
             check_choice("candidates", choice, CANDIDATES)
         check_sweep(self.methods, self.sweep)
