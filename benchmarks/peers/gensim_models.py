@@ -12,7 +12,7 @@ from benchmarks.peers.flat import Flat
 from benchmarks.peers.race import WIDTH, Curve, Race, Scorers, Tick
 from hetlink.embed.vector_scorers import VectorScorer
 from hetlink.embed.walks import skipgram
-from hetlink.embed.walks.labelled import walker_of
+from hetlink.embed.walks.labelled import WalkingRDF
 
 
 def settings(race: Race, flat: Flat) -> dict[str, dict[str, Callable[[], Curve]]]:
@@ -30,10 +30,11 @@ def settings(race: Race, flat: Flat) -> dict[str, dict[str, Callable[[], Curve]]
 
 def _word2vec(race: Race, flat: Flat, window: int, rate: float) -> Curve:
     """An epoch is one walk from each node, as in hetlink. gensim's are drawn beforehand, off the clock."""
-    walker, most_epochs = walker_of(flat.task), 70
+    method, graph = WalkingRDF(), flat.task.graph
+    walker, most_epochs = method.walker(flat.task), 70
     starts, rng = walker.starts(), np.random.default_rng(0)
     order = np.concatenate([rng.permutation(starts) for _ in range(most_epochs)])
-    tokens = walker.walk(order, skipgram.Settings.walk_length, rng)
+    tokens = walker.walk(order, method.config.walk_length, rng)
     words = np.arange(walker.token_count).astype(str).astype(object)
     walks = words[tokens].tolist()
     noise = (np.bincount(tokens.ravel(), minlength=walker.token_count) + 0.1) ** skipgram.NOISE_POWER
@@ -44,7 +45,8 @@ def _word2vec(race: Race, flat: Flat, window: int, rate: float) -> Curve:
         centres, contexts = torch.zeros(2, walker.token_count, WIDTH)
         seen = np.array(model.wv.index_to_key).astype(int)
         centres[seen], contexts[seen] = torch.from_numpy(model.wv.vectors), torch.from_numpy(model.syn1neg)
-        return skipgram.model_of(flat.task, centres, contexts, noise / noise.sum()).scorers
+        method.load_state_dict(skipgram.node_state(graph, centres, contexts, noise / noise.sum()))
+        return {relation: method.scorer(graph, relation) for relation in flat.task.train}
 
     return race.repeated(fit, most_epochs)
 

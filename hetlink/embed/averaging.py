@@ -1,6 +1,6 @@
 """Averages of weights in training. They remove the noise of the last steps, as a falling learning rate would."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 from torch import Tensor, nn
@@ -21,7 +21,7 @@ def running_average(module: nn.Module, share: Callable[[int], float] = recent_sh
     `share` gives the weight of the newest values from the number of updates so far.
     """
 
-    def update(means: list[Tensor], newest: list[Tensor], updates: Tensor | int) -> None:
+    def update(means: Sequence[Tensor], newest: Sequence[Tensor], updates: Tensor | int) -> None:
         for mean, values in zip(means, newest, strict=True):
             mean.lerp_(values, share(int(updates)))
 

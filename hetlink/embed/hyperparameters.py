@@ -73,6 +73,7 @@ def _checked(name: str, value: Any, annotation: Any) -> Any:
         return value
     if not isinstance(value, ACCEPTED_TYPES[expected]) or isinstance(value, bool) != (expected is bool):
         raise InputError(f"{name} must be of type {expected.__name__}, not {value!r}.")
-    if name in ALWAYS_POSITIVE and expected in (int, float) and not expected(value) > 0:
+    converted = expected(value)
+    if name in ALWAYS_POSITIVE and type(converted) in (int, float) and not converted > 0:
         raise InputError(f"{name} must be above 0, not {value!r}.")
-    return expected(value)
+    return converted

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import torch
@@ -87,7 +88,7 @@ def train_pair_classifier(
         average.update_parameters(network)
         if done < rounds and done * steps < FEWEST_STEPS:
             continue
-        trained = PairClassifier(sources, targets, deepcopy(average.module).cpu(), done)
+        trained = PairClassifier(sources, targets, cast(PairMLP, deepcopy(average.module)).cpu(), done)
         quality = _precision(trained, validation_pairs, validation_labels) if len(validation_labels) else done
         if stopping.should_stop(done, quality, trained):
             break

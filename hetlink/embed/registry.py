@@ -55,7 +55,9 @@ def register_method(
 
     if isinstance(METHODS.get(name.casefold()), str):
         raise InputError(f"{name!r} is a built-in method. Give yours another name.")
-    if isinstance(fit, type) and issubclass(fit, Method):
+    if isinstance(fit, type):
+        if not issubclass(fit, Method):
+            raise InputError(f"{fit.__name__} is no hetlink.Method. For a model of PyG's kge, use register_kge.")
         if embeds or scores_free:
             raise InputError("A Method class states what it can do in its `abilities`, not in embeds or scores_free.")
         if missing := ", ".join(sorted(fit.__abstractmethods__)):

@@ -54,7 +54,7 @@ class Task:
     train_negatives: Edges = field(default_factory=dict)
     validation_negatives: Edges = field(default_factory=dict)
     final: bool = False  # it holds every known edge, so what is fitted on it is the model that predicts
-    cache: WeightCache = field(default_factory=dict)  # the pipeline hands in one that is on disk
+    cache: WeightCache = field(default_factory=dict[str, StateDict])  # the pipeline hands in one that is on disk
     split_kind: str = "random"  # how the validation and test edges were chosen
     known_negatives: Edges = field(default_factory=dict)  # pairs that the graph says are no edge
     features: dict[str, str | None] = field(default_factory=dict)  # node attributes to learn from, and declared types

@@ -116,12 +116,16 @@ class _Trainer:
         self.average.update()
 
     def snapshot(self) -> StateDict:
-        """The rows of the nodes, by kind. Those of relation labels are not needed again."""
-        log_noise = torch.from_numpy(np.log(self.noise * len(self.noise))).float()[:, None]
-        tables = self.average.snapshot() | {"log noise": log_noise}
-        return flatten(
-            {
-                kind: {name: table[first : first + self.graph[kind].num_nodes] for name, table in tables.items()}
-                for kind, first in self.graph.node_offsets.items()
-            }
-        )
+        return node_state(self.graph, noise=self.noise, **self.average.snapshot())
+
+
+def node_state(graph: HeteroData, centres: Tensor, contexts: Tensor, noise: np.ndarray) -> StateDict:
+    """A `SkipGram`'s state from tables with a row for each token. Those of relation labels are not needed again."""
+    log_noise = torch.from_numpy(np.log(noise * len(noise))).float()[:, None]
+    tables = {"centres": centres, "contexts": contexts, "log noise": log_noise}
+    return flatten(
+        {
+            kind: {name: table[first : first + graph[kind].num_nodes] for name, table in tables.items()}
+            for kind, first in graph.node_offsets.items()
+        }
+    )
