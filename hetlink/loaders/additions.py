@@ -53,14 +53,9 @@ def _identified(rows: Rows, known: StoredNodes) -> Rows:
         mention = known.mention(text, kind)
         is_bare = name in ("", text)  # only then may the text be a name
         found = mention.by_identifier or mention.by_name * is_bare
-        node = (
-            found[0]
-            if len(found) == 1
-            else ("", text)
-            if found or not mention.kind
-            else (mention.kind, mention.identifier)
-        )
-        if node[0] and not found:
+        node = found[0] if len(found) == 1 else ("", text)
+        if mention.kind and not found:
+            node = mention.kind, mention.identifier
             known.register(node, name)
         if node[0] and key:
             known.register_key(node, space, key)
@@ -103,20 +98,21 @@ def _resolved(
         identifiers, faults = (pd.Categorical([pair[part] for pair in found])[codes] for part in (0, 1))
         rows = rows.assign(**{f"{end}_found": identifiers}, fault=faults)
         rows = _without_faults(rows, f"the {end} is unknown", reading, partial(_hint, known, end))
-    frame = _cells(rows.frame, *(f"{end}_{part}" for end in ENDS for part in ("found", "kind", "name"))).astype(str)
+    return _in_direction(rows, known)
+
+
+def _in_direction(rows: Rows, known: StoredNodes) -> Rows:
+    """The ends that were found, swapped where the file lists an edge the other way round."""
     if (turned := rows.frame.turned.to_numpy(bool)).any():
         notice(f"Turned {turned.sum():,} edges round, to run as their relation does.")
-    columns = {
-        end + suffix: np.where(turned, frame[f"{other}_{part}"], frame[f"{end}_{part}"])
-        for end, other in (ENDS, ENDS[::-1])
-        for part, suffix in (("found", ""), ("kind", "_kind"), ("name", "_new_name"))
-    }
-    edges = rows.having(rows.frame.drop(columns=[f"{end}_space" for end in ENDS], errors="ignore")).assign(**columns)
-    for end in ENDS:  # an edge names a new node, but never renames one
-        codes, nodes = distinct(edges.frame[[f"{end}_kind", end]])
-        is_new = np.array([not known.is_stored((kind, text)) for kind, text in nodes.to_numpy()], bool)[codes]
-        edges = edges.assign(**{f"{end}_name": np.where(is_new, edges.frame[f"{end}_new_name"], "")})
-    return edges
+    columns = {}
+    for end, other in (ENDS, ENDS[::-1]):
+        own, others = (_cells(rows.frame, f"{e}_found", f"{e}_kind", f"{e}_name").to_numpy() for e in (end, other))
+        identifiers, kinds, names = np.where(turned[:, None], others, own).T
+        is_stored = np.fromiter(map(known.is_stored, zip(kinds, identifiers, strict=True)), bool)
+        # An edge may name a new node, but never renames one.
+        columns |= {end: identifiers, f"{end}_kind": kinds, f"{end}_name": np.where(is_stored, "", names)}
+    return rows.having(rows.frame.drop(columns=[f"{end}_space" for end in ENDS], errors="ignore")).assign(**columns)
 
 
 def _placed(rows: Rows, mentions: dict[str, list[Mention]], relations: list[Relation], kinds: list[str]) -> Rows:

@@ -41,7 +41,7 @@ def as_text(column: pd.Series) -> pd.Categorical:
         array = pc.binary_join(array.cast(pa.list_(pa.string())), "|")
     elif pa.types.is_floating(array.type) and pc.all(pc.equal(array, pc.floor(array))).as_py():
         array = array.cast(pa.int64(), safe=False)  # pandas turns whole numbers into floats beside a gap
-    return categories(array.cast(pa.large_string()).fill_null(""))
+    return categories(pc.replace_substring(array.cast(pa.large_string()), "\0", "").fill_null(""))
 
 
 def constant(text: str, length: int) -> pd.Categorical:

@@ -170,7 +170,8 @@ class _Text:
             for column, texts in zip_longest(chunks, zip_longest(*cut, fillvalue="")):
                 column.append(pa.array(texts or [""] * len(batch), pa.string()).dictionary_encode())
         reading.count("the line is a comment", len(skipped))
-        return self._frame([pa.chunked_array(column) for column in chunks], pd.Index(np.concatenate(lines)))
+        frame = self._frame([pa.chunked_array(column) for column in chunks], pd.Index(np.concatenate(lines)))
+        return frame if (frame[width] != "").any() else frame.drop(columns=width)
 
     def _frame(self, columns: list[pa.Array], lines: pd.Index) -> pd.DataFrame:
         return pd.DataFrame({position: categories(c, self._cleaned) for position, c in enumerate(columns)}, lines)

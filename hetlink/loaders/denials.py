@@ -10,13 +10,16 @@ from hetlink.loaders.cells import in_use, matches, recode
 from hetlink.loaders.columns import Header
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import Rows
-from hetlink.loaders.sheet import Sheet
+from hetlink.loaders.sheet import Sheet, folded
 from hetlink.progress import notice
 
 YES = r"(?i:\+?1(?:\.0+)?|true|t|yes|y|positive|pos|present|active)"
 NO = r"(?i:0(?:\.0+)?|-1(?:\.0+)?|false|f|no|n|negative|neg|absent|inactive)"
 NOT = r"(?i:(?:.*\|)?not(?:[| _].*)?)"  # alone, or as in `NOT|enables` and `NOT enables`
 _NO_VALUE = r"(?i:|-|n/?a|nan|null|none)"
+_DENIES = rf"{YES}|{NOT}|(?i:negated|x)"  # in a column of negation, and then all else that one may hold
+_NEGATION = f"{_DENIES}|{NO}|{_NO_VALUE}"
+MAX_VALUES = 1000  # a column with so many different values is no label or qualifier
 _DIGIT = r"[01](?:\.0+)?"
 
 # Folded headers. A yes denies the edge in the first, and a no in the second.
@@ -36,8 +39,9 @@ def find_denial_columns(sheet: Sheet, header: Header) -> str | None:
     doubtful = []
     for position in others:
         name, texts = header.names[position], in_use(sheet.text(position))
+        texts = _plain(texts.head(MAX_VALUES + 1))
         texts_given = texts[texts != ""]
-        if texts_given.empty:
+        if not 0 < len(texts_given) < MAX_VALUES:
             continue
         is_binary = matches(texts_given, f"{YES}|{NO}").all()
         has_not = matches(texts, NOT).any() and (re.fullmatch(_QUALIFIER, name) or matches(texts, "(?i:not|)").all())
@@ -63,23 +67,21 @@ def is_yes_or_no(column: pd.Series) -> bool:
 def denied_rows(frame: pd.DataFrame) -> np.ndarray:
     denied = frame.denied.to_numpy() if "denied" in frame else np.zeros(len(frame), bool)
     if "label" in frame:
-        denied = denied | ~matches(frame.label, YES)
+        denied = denied | ~_says(frame.label, YES)
     if "negated" in frame:
-        denied = denied | matches(frame.negated, f"{YES}|{NOT}|(?i:negated|x)")
+        denied = denied | _says(frame.negated, _DENIES)
     return denied
 
 
 def mark_denials(rows: Rows, reading: Reading) -> Rows:
     """The rows with the flag `denied`, in place of their `label` and `negated` and of a NOT before the relation."""
+    roles = reading.roles.get(rows.file, {})
     if "label" in rows.frame:
         # Beside yeses alone, a gap is the no. Beside both, it is neither.
-        known = f"{YES}|{NO}" + "|" * (not matches(rows.frame.label, NO).any())
-        rows = reading.reject(
-            rows,
-            ~matches(rows.frame.label, known),
-            "the label is neither yes nor no",
-            lambda row: f"the label {row.label!r} marks neither an edge nor a non-edge.",
-        )
+        known = f"{YES}|{NO}" + "|" * (not _says(rows.frame.label, NO).any())
+        rows = _without_unclear(rows, "label", known, reading)
+    if "negated" in rows.frame and not re.fullmatch(_QUALIFIER, folded(roles["negated"])):
+        rows = _without_unclear(rows, "negated", _NEGATION, reading)
     frame = rows.frame
     denied = denied_rows(frame)
     if "relation" in frame and (prefixed := matches(frame.relation, r"NOT[| _].+")).any():
@@ -88,7 +90,6 @@ def mark_denials(rows: Rows, reading: Reading) -> Rows:
     frame = frame.drop(columns=["label", "negated"], errors="ignore")
     if not denied.any():
         return rows.having(frame)
-    roles = reading.roles.get(rows.file, {})
     by = " and ".join(repr(roles[role]) for role in ("label", "negated") if role in roles)
     notice(
         f"{Path(rows.file).name}: rows that deny an edge{f' by {by}' * bool(by)} are known negatives: {denied.sum():,}."
@@ -96,9 +97,25 @@ def mark_denials(rows: Rows, reading: Reading) -> Rows:
     return rows.having(frame.assign(denied=denied))
 
 
+def _without_unclear(rows: Rows, role: str, known: str, reading: Reading) -> Rows:
+    def cause(row: pd.Series) -> str:
+        return f"the {reading.roles[rows.file][role]} {row[role]!r} marks neither an edge nor a non-edge."
+
+    return reading.reject(rows, ~_says(rows.frame[role], known), "it is unclear whether the row states an edge", cause)
+
+
+def _plain(texts: pd.Series) -> pd.Series:
+    """A denial that is missed becomes a fact, so `NOT.` and a NOT in full-width letters count too."""
+    return texts.str.normalize("NFKC").str.rstrip(".")
+
+
+def _says(column: pd.Series, pattern: str) -> np.ndarray:
+    return matches(pd.Series(recode(column, _plain)), pattern)
+
+
 def _mostly_binary(texts: pd.Series) -> bool:
     """A column `negative` may instead count something."""
-    return bool(matches(texts, f"{YES}|{NO}|{NOT}|{_NO_VALUE}|(?i:negated|x)").mean() > 0.5)
+    return bool(matches(texts, _NEGATION).mean() > 0.5)
 
 
 def _has_yes_and_no(texts: pd.Series, *, strictly: bool) -> bool:

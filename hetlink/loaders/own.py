@@ -26,7 +26,7 @@ _THINGS = re.compile("drug|compound|chemical|struct|gene|protein|disease|phenoty
 def read_own(nodes: Sources, edges: Sources, folds: Mapping[str, Sources], reading: Reading) -> GraphTables:
     contents = read_inputs(nodes, edges, folds, reading)
     if not contents.edges:
-        raise InputError("The files list nodes but no edges. Pass the edges with --edges.")
+        raise InputError("The files that --edges names hold no edges.")
     contents.edges = [_with_relation(rows) for rows in contents.edges]
     if not contents.nodes:
         for rows in contents.edges:

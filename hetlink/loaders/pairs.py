@@ -34,9 +34,7 @@ def read_pairs(source: str | Path | pd.DataFrame) -> pd.DataFrame:
     rows = Rows(pd.DataFrame(columns), sheet.file, sheet.unit)
     if rows.frame.empty:
         raise InputError(f"{sheet.file} has no pairs.")
-    if sheet.header:
-        too_long = (sheet.cells.iloc[:, len(sheet.header) :] != "").any(axis=1)
-        refuse(rows, too_long, f"expected {len(sheet.header)} cells, as in the header, but found more")
+    refuse(rows, sheet.too_long(sheet.width), f"expected {sheet.width} cells, but found more")
     for end in ENDS:
         refuse(rows, matches(rows.frame[end], BLANK), f"the {end} is empty")
     return rows.frame.astype(str).reset_index(drop=True)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import median_high
 
 import numpy as np
 import pandas as pd
@@ -50,6 +51,13 @@ class Sheet:
     def names(self) -> list[str]:
         return [folded(cell) for cell in self.header]
 
+    @property
+    def width(self) -> int:
+        """How many cells a row may have. More show that a comma or a space in a name has split it."""
+        if self.header or self.delimiter in ("", "\t"):
+            return len(self.header) or self.cells.shape[1]
+        return median_high(map(len, self.head.values()))
+
     def text(self, position: int) -> pd.Series:
         return pd.Series(as_text(self.cells[position]), self.cells.index)
 
@@ -64,7 +72,7 @@ class Sheet:
     def first_full_row(self) -> int:
         """The first row that is no title: it fills as many cells as most rows do."""
         filled = {line: sum(map(bool, cells)) for line, cells in self.head.items()}
-        usual = sorted(filled.values())[len(filled) // 2]
+        usual = median_high(filled.values())
         return next(line for line, count in filled.items() if count >= min(usual, 2) and 2 * count > usual)
 
     def find_header(self, fit: Callable[[list[str]], int]) -> "Sheet | None":
@@ -123,7 +131,7 @@ class Sheet:
         self, roles: dict[str, int], reading: Reading, *, ignore: Sequence[int] = (), keep: Sequence[int] = ()
     ) -> Rows:
         """The columns under their roles. The others, and those to `keep`, are properties."""
-        width = len(self.header) or self.cells.shape[1]
+        width = max(self.width, *(position + 1 for position in roles.values()))
         # An apostrophe before these signs only keeps a spreadsheet from reading a formula.
         columns = {role: recode(self.text(position), _without_apostrophe) for role, position in roles.items()}
         for position in range(min(width, self.cells.shape[1])):
@@ -135,9 +143,11 @@ class Sheet:
                 columns[PROPERTY + name] = self._property(position)
         rows = Rows(pd.DataFrame(columns, self.cells.index), self.file, self.unit)
         reading.roles.setdefault(self.file, {}).update({role: self.label(p) for role, p in roles.items()})
-        too_long = (self.cells.iloc[:, width:] != "").any(axis=1).to_numpy(bool)
-        cause = f"expected {width} cells separated by {self.delimiter!r}, as in the header, but found more."
-        return reading.reject(rows, too_long, "the row has more cells than the header", lambda _: cause)
+        cause = f"expected {width} cells separated by {self.delimiter!r}, but found more."
+        return reading.reject(rows, self.too_long(width), "the row has too many cells", lambda _: cause)
+
+    def too_long(self, width: int) -> np.ndarray:
+        return (self.cells.iloc[:, width:] != "").any(axis=1).to_numpy(bool)
 
     def label(self, position: int) -> str:
         """What `--column` calls a column."""
@@ -158,6 +168,9 @@ class Sheet:
             texts = in_use(column)
             if matches(texts, rf"-?\d+(?:,\d+)?(?:[eE][-+]?\d+)?|{MISSING}").all():
                 return recode(column, lambda texts: texts.str.replace(",", "."))
+            grouped = matches(texts, r"-?[1-9]\d{0,2}\.\d{3}")
+            if grouped.any() and (grouped | ~matches(texts, r".*\..*")).all():
+                notice(f"{self.label(position)!r}: the point in {texts[grouped].iloc[0]} is read as a decimal mark.")
         return column.array
 
     def _names_numbered_nodes(self, line: int) -> bool:

@@ -26,6 +26,7 @@ def two_rows(header, stated, denied):
         ("negated", "", "NOT"),
         ("negative", "False", "True"),
         ("qualifier", "enables", "NOT|enables"),
+        ("qualifier", "", "NOT."),
         ("anything", "", "Not"),
     ],
     ids=str,

@@ -224,6 +224,7 @@ def test_names_that_differ_in_case_are_pointed_out(load, capsys):
         (EDGES + '"a\nb",x,c\n,x,c\n', None, "line 7: the source is empty"),
         (EDGES + "007,,D1\n", NODES, "line 5: the relation is empty"),
         (EDGES + "007,treats\n", NODES, "line 5: the target is empty"),
+        ("a,treats,b\nc,treats,d\n1,2-e,treats,f\n", None, "line 3: expected 3 cells"),
         (EDGES + "007,treats,D1,extra\n", NODES, "line 5: expected 3 cells"),
         ('source,target,note\na,b,"open\nc,d,x\ne,f,y\n', None, "line 2: a quoted cell is not closed"),
         (EDGES + "007,PREDICTED_treats,D1\n", NODES, "line 5: the relation 'PREDICTED_treats' starts with"),

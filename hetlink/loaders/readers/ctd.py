@@ -6,7 +6,7 @@ from hetlink.loaders.cells import as_text, constant
 from hetlink.loaders.readers.plain import edge_rows
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import ENDS, Contents, Rows
-from hetlink.loaders.sheet import Sheet
+from hetlink.loaders.sheet import Sheet, folded
 
 # For each column of identifiers, the kind and the column of names.
 NODES = {
@@ -21,23 +21,28 @@ RELATIONS = ("DirectEvidence", "InteractionActions")
 
 
 def is_ctd_header(cells: list[str]) -> bool:
-    return sum(cell in NODES and NODES[cell][1] in cells for cell in cells) == len(ENDS)
+    names = set(map(folded, cells))
+    return sum({folded(header), folded(name)} <= names for header, (_, name) in NODES.items()) == len(ENDS)
 
 
 def read_ctd(sheet: Sheet, reading: Reading) -> Contents:
-    usual = {"relation": next((cell for cell in RELATIONS if cell in sheet.header), "")}
-    usual |= dict(zip(ENDS, (cell for cell in sheet.header if cell in NODES), strict=False))
-    edges = with_node_columns(sheet, reading, usual, NODES)
-    relation = reading.roles[sheet.file].get("relation")
-    if relation == "DirectEvidence":
+    usual = {"relation": next((header for header in RELATIONS if folded(header) in sheet.names), "")}
+    edges = with_node_columns(sheet, reading, NODES, usual)
+    relation = folded(reading.roles[sheet.file].get("relation", ""))
+    if relation == folded("DirectEvidence"):
         inferred = (edges.frame.relation == "").to_numpy()
         edges = reading.leave_out(edges, inferred, "CTD only infers the edge, with no direct evidence")
-    return Contents([_one_relation_each(edges) if relation in RELATIONS else edges])
+    return Contents([_one_relation_each(edges) if relation in map(folded, RELATIONS) else edges])
 
 
-def with_node_columns(sheet: Sheet, reading: Reading, usual: dict[str, str], nodes: dict[str, tuple[str, str]]) -> Rows:
-    """The edges of a format in which the header of an end tells its kind and the column of its names."""
-    ends = {end: nodes.get(reading.columns.get(end, usual.get(end, ""))) for end in ENDS}
+def with_node_columns(sheet: Sheet, reading: Reading, nodes: dict[str, tuple[str, str]], usual: dict[str, str]) -> Rows:
+    """The edges of a format in which the header of an end tells its kind and the column of its names.
+
+    Unless the user chooses, the ends are the first two of `nodes` that the sheet has.
+    """
+    known = {folded(header): node for header, node in nodes.items() if folded(header) in sheet.names}
+    usual = usual | dict(zip(ENDS, known, strict=False))
+    ends = {end: known.get(folded(reading.columns.get(end, usual[end]))) for end in ENDS}
     edges = edge_rows(sheet, reading, usual | {f"{end}_name": found[1] for end, found in ends.items() if found})
     kinds = {f"{end}_default_kind": constant(found[0], len(edges.frame)) for end, found in ends.items() if found}
     return edges.assign(**kinds)

@@ -13,7 +13,7 @@ from hetlink.loaders.kinds import camel_case
 from hetlink.loaders.properties import split_lists
 from hetlink.loaders.readers.plain import edge_rows
 from hetlink.loaders.reading import Reading
-from hetlink.loaders.rows import PROPERTY, Contents
+from hetlink.loaders.rows import PROPERTY, Contents, Rows
 from hetlink.loaders.sheet import Sheet
 
 FIELDS = """
@@ -21,7 +21,7 @@ FIELDS = """
     date assigned_by extension product_form
 """
 REQUIRED_FIELDS = 15
-ABOUT_THE_PRODUCT = ("db", "description", "synonyms", "object_type", "aspect")
+NOT_ABOUT_THE_EDGE = ("db", "description", "synonyms", "object_type", "aspect")
 # Each aspect's kind, and its relation where the qualifier names none, as before GAF 2.2.
 ASPECTS = {
     "F": ("MolecularFunction", "enables"),
@@ -39,23 +39,26 @@ def read_gaf(path: Path, reading: Reading) -> Contents:
     sheet = replace(sheet, header=FIELDS.split()[: sheet.cells.shape[1]], cells=sheet.cells.iloc[int(has_header) :])
     sheet = _with_plain_cells(sheet)
     usual = {"source": "object_id", "source_name": "symbol", "relation": "qualifier", "target": "go_id"}
-    edges = edge_rows(sheet, reading, usual | {"source_kind": "", "target_kind": ""})
-    edges = reading.leave_out(edges, matches(edges.frame[PROPERTY + "evidence"], "ND"), "the evidence is ND: no data")
+    ignore = [sheet.header.index(name) for name in NOT_ABOUT_THE_EDGE]
+    edges = edge_rows(sheet, reading, usual | {"source_kind": "", "target_kind": ""}, ignore=ignore)
+    no_data = matches(sheet.column("evidence").loc[edges.frame.index], "ND")
+    edges = reading.leave_out(edges, no_data, "the evidence is ND: no data")
+    kinds = {aspect: kind for aspect, (kind, _) in ASPECTS.items()}
+    aspects = sheet.column("aspect").loc[edges.frame.index]
+    edges = edges.assign(target_default_kind=recode(aspects, lambda texts: texts.map(kinds).fillna("")))
+    return Contents([edges], described=[_products(sheet, edges)])
 
+
+def _products(sheet: Sheet, edges: Rows) -> Rows:
+    """The gene products, which each of their rows describes."""
     frame = edges.frame
-    products = frame[["source", *(PROPERTY + name for name in ("object_type", "description", "synonyms"))]]
-    products = distinct(products)[1].set_axis(["identifier", "kind", "description", "synonyms"], axis=1)
-    products = products[products.identifier != ""]
-    properties = {"description": products.pop("description").astype("category").array}
-    properties["synonyms"] = split_lists(products.pop("synonyms"), "|")
-    kinds = products.kind.groupby(products.identifier).transform("min").replace("", "gene_product").map(camel_case)
-    names = frame.source_name.loc[products.index].array if "source_name" in frame else ""
-    products = products.assign(kind=kinds, name=names, **{PROPERTY + name: v for name, v in properties.items()})
-
-    term_kinds = {aspect: kind for aspect, (kind, _) in ASPECTS.items()}
-    frame = frame.assign(target_default_kind=recode(frame[PROPERTY + "aspect"], lambda a: a.map(term_kinds).fillna("")))
-    frame = frame.drop(columns=[PROPERTY + name for name in ABOUT_THE_PRODUCT], errors="ignore")
-    return Contents([edges.having(frame)], described=[edges.having(products)])
+    about = {name: sheet.column(name).loc[frame.index] for name in ("object_type", "description", "synonyms")}
+    rows = distinct(pd.DataFrame({"identifier": frame.source, "name": frame.get("source_name", ""), **about}))[1]
+    rows = rows[rows.identifier != ""]
+    kinds = rows.object_type.groupby(rows.identifier).transform("min").replace("", "gene_product").map(camel_case)
+    properties = {"description": rows.description.astype("category"), "synonyms": split_lists(rows.synonyms, "|")}
+    nodes = rows[["identifier", "name"]].assign(kind=kinds)
+    return edges.having(nodes.assign(**{PROPERTY + name: values for name, values in properties.items()}))
 
 
 def _with_plain_cells(sheet: Sheet) -> Sheet:

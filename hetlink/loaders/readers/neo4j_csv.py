@@ -7,16 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hetlink.errors import InputError
-from hetlink.loaders.cells import constant, in_use, recode
+from hetlink.loaders.cells import constant, in_use, matches, recode
 from hetlink.loaders.delimited import find_delimiter, opening, read_delimited
 from hetlink.loaders.files import series_name
-from hetlink.loaders.kinds import choose_kinds
-from hetlink.loaders.properties import arrow_column, split_lists
+from hetlink.loaders.kinds import DEFAULT_KIND, choose_kinds
+from hetlink.loaders.properties import MISSING, arrow_column, split_lists
 from hetlink.loaders.readers.plain import edge_rows, node_rows
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import ENDS, Contents, Rows
@@ -45,7 +46,7 @@ def is_admin_header(cells: list[str]) -> bool:
 
 
 def is_apoc_header(cells: list[str]) -> bool:
-    names = {_field(cell).name for cell in cells}
+    names = {_field(cell).name.lower() for cell in cells}
     return {"_id", "_labels"} <= names or {"_start", "_end", "_type"} <= names
 
 
@@ -87,15 +88,16 @@ def read_admin(sheet: Sheet, reading: Reading, array_delimiter: str = ";") -> Co
 
 def read_apoc(sheet: Sheet, reading: Reading) -> Contents:
     """One table of nodes and then relationships. `_id` joins them, and is the identifier unless a property is."""
-    fields = [field._replace(type=_APOC.get(field.name, field.type)) for field in map(_field, sheet.header)]
-    split = (_positions(fields, "start_id") or [len(fields)])[0]
-    is_edge = (sheet.text(split) != "") if split < len(fields) else pd.Series(False, sheet.cells.index)
+    fields = [field._replace(type=_APOC.get(field.name.lower(), field.type)) for field in map(_field, sheet.header)]
+    is_edge = np.zeros(len(sheet.cells), bool)
+    for position in _positions(fields, "start_id") + _positions(fields, "end_id"):
+        is_edge |= (sheet.text(position) != "").to_numpy()
     sheet, contents = _typed(sheet, fields, ";", untyped=None), Contents()
-    if split and not is_edge.all():
-        nodes = _part(sheet, ~is_edge, range(split))
-        contents.nodes.append(_nodes(nodes, fields[:split], reading, "Node", identifier=nodes.identifying_columns()))
+    if not is_edge.all():
+        nodes, node_fields = _part(sheet, fields, ~is_edge, ("id", "label"))
+        contents.nodes.append(_nodes(nodes, node_fields, reading, DEFAULT_KIND, nodes.identifying_columns()))
     if is_edge.any():
-        contents.edges.append(_edges(_part(sheet, is_edge, range(split, len(fields))), fields[split:], reading))
+        contents.edges.append(_edges(*_part(sheet, fields, is_edge, ("start_id", "end_id", "type")), reading))
     return contents
 
 
@@ -123,9 +125,11 @@ def _positions(fields: list[Field], type_: str) -> list[int]:
     return [position for position, field in enumerate(fields) if field.type == type_]
 
 
-def _part(sheet: Sheet, rows: pd.Series, positions: range) -> Sheet:
-    cells = sheet.cells.loc[rows.to_numpy(), list(positions)].set_axis(range(len(positions)), axis=1)
-    return replace(sheet, cells=cells, header=[sheet.header[position] for position in positions])
+def _part(sheet: Sheet, fields: list[Field], rows: np.ndarray, types: Sequence[str]) -> tuple[Sheet, list[Field]]:
+    """Some rows, with the columns of these types and the others that they fill."""
+    positions = [p for p, field in enumerate(fields) if field.type in types or (sheet.text(p)[rows] != "").any()]
+    cells = sheet.cells.loc[rows, positions].set_axis(range(len(positions)), axis=1)
+    return replace(sheet, cells=cells, header=[sheet.header[p] for p in positions]), [fields[p] for p in positions]
 
 
 def _nodes(sheet: Sheet, fields: list[Field], reading: Reading, series: str, identifier: Sequence[int] = ()) -> Rows:
@@ -173,7 +177,7 @@ def _typed(sheet: Sheet, fields: list[Field], array_delimiter: str, untyped: pa.
             values, type_ = pa.array(split_lists(cells[position], array_delimiter)), pa.list_(type_)
         else:
             values = pa.array(cells[position].astype(str))
-            values = pc.if_else(pc.equal(values, ""), None, values)
+            values = pc.if_else(matches(cells[position], "" if type_ == pa.string() else MISSING), None, values)
         try:
             cells[position] = arrow_column(values.cast(type_))
         except pa.ArrowInvalid as error:

@@ -3,7 +3,7 @@
 from hetlink.loaders.cells import constant, matches, recode
 from hetlink.loaders.readers.ctd import with_node_columns
 from hetlink.loaders.reading import Reading
-from hetlink.loaders.rows import ENDS, Contents
+from hetlink.loaders.rows import Contents
 from hetlink.loaders.sheet import Sheet, folded
 
 # Frequencies that say that a phenotype is absent: 0 of n patients, 0%, and the term "Excluded".
@@ -31,8 +31,7 @@ def is_hpo_header(cells: list[str]) -> bool:
 
 
 def read_hpo_annotations(sheet: Sheet, reading: Reading) -> Contents:
-    present = [header for header in NODES if folded(header) in sheet.names]
-    edges = with_node_columns(sheet, reading, dict(zip(ENDS, present, strict=False)), NODES)
+    edges = with_node_columns(sheet, reading, NODES, {})
     frame, is_phenotype = edges.frame, folded(reading.roles[sheet.file]["target"]) == "hpoid"
     if is_phenotype and "frequency" in sheet.names:
         edges = edges.assign(denied=matches(sheet.column("frequency").loc[frame.index], NEVER))

@@ -122,7 +122,7 @@ def with_any_header(sheet: Sheet, node_positions: Sequence[int]) -> Sheet:
 
 def headerless_layout(sheet: Sheet, reading: Reading) -> dict[str, str] | None:
     """The columns of a list of pairs or of triples, if the cells show that the sheet is one."""
-    width = max((p + 1 for p in sheet.cells if (sheet.text(p) != "").any()), default=0)
+    width = max((p + 1 for p in range(sheet.width) if (sheet.text(p) != "").any()), default=0)
     if width not in (2, 3):
         return None
     is_certain = reading.found_triples

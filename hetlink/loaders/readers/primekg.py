@@ -3,7 +3,7 @@
 import pandas as pd
 
 from hetlink.errors import InputError
-from hetlink.loaders.cells import constant, distinct, in_use
+from hetlink.loaders.cells import constant, distinct, in_use, matches
 from hetlink.loaders.readers.plain import edge_rows, node_rows
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import ENDS, PROPERTY, Contents
@@ -25,9 +25,10 @@ def read_primekg(sheet: Sheet, reading: Reading) -> Contents:
         return Contents(nodes=[nodes.assign(index=sheet.column("node_index").loc[nodes.frame.index].array)])
     edges = edge_rows(sheet, reading, ignore=indexes)
     frame = edges.frame
-    if (display := frame.get(PROPERTY + "display_relation")) is not None and "relation" in frame:
-        for relation in sorted(in_use(frame.relation[(display == "parent-child").to_numpy(bool, na_value=False)])):
-            notice(f"PrimeKG lists {relation} in both directions, so its hierarchy is lost: no end is the parent.")
+    if "displayrelation" in sheet.names and "relation" in frame:
+        _say_which_hierarchies_are_lost(
+            frame[matches(sheet.column("display_relation").loc[frame.index], "parent-child")]
+        )
     if "xid" not in sheet.names:
         return Contents([edges.assign(by_index=constant("yes", len(frame)))])
     # Where a node comes from is said on each of its edges.
@@ -49,6 +50,12 @@ def join_by_index(contents: Contents) -> None:
                 f"{by_index[0].file} calls its nodes by index. Pass the file that lists them with --nodes."
             )
         contents.nodes = [nodes.assign(key=_index(nodes.frame)) for nodes in contents.nodes]
+
+
+def _say_which_hierarchies_are_lost(edges: pd.DataFrame) -> None:
+    for relation, links in edges.groupby("relation", observed=True):
+        if set(in_use(links.source)) == set(in_use(links.target)):
+            notice(f"PrimeKG lists {relation} in both directions, so its hierarchy is lost: no end is the parent.")
 
 
 def _index(nodes: pd.DataFrame) -> pd.Series:
