@@ -1,17 +1,20 @@
-"""Whole fits of the graph networks on all of Hetionet, with hetlink's kernel and with PyG's own sparse product.
+"""Whole fits of the graph networks, with hetlink's kernel and with PyG's own sparse product.
 
 Both sides run the same modules: handed a sparse matrix, they leave the messages to PyG. Its matrices are sorted
 once and not at each step, which is its fastest use. Times are CPU seconds.
 """
 
 import time
+import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from unittest.mock import patch
 
 import torch
 from torch import Tensor
+from torch_geometric.data import HeteroData
 from torch_geometric.index import index2ptr
 
 import hetlink
@@ -19,17 +22,17 @@ from benchmarks.timing import Results, Row, command
 from hetlink.embed.gnn import graph_network
 from hetlink.embed.gnn.message_graph import MessageGraph
 from hetlink.embed.registry import find_method
-from hetlink.embed.stopping import validation_mrr
 from hetlink.embed.task import Task
 from hetlink.schema import EdgeType
 
-# Too few epochs for early stopping, so that both sides take the same steps.
-FITS: dict[str, dict[str, int]] = {
-    "rgcn": {"epochs": 8},
-    "compgcn": {"epochs": 8},
-    "sage": {"epochs": 8},
-    "sage-pretrained": {"epochs": 8},
+NETWORKS: dict[str, dict[str, int]] = {
+    "rgcn": {},
+    "compgcn": {},
+    "sage": {},
+    "sage-pretrained": {"pretraining_epochs": 50},
 }
+EPOCHS = 8  # too few for early stopping, so that both sides take the same steps
+RANDOM_NODES, RANDOM_RELATIONS, RANDOM_EDGES = 10_000, 100, 2_000  # of one kind; the edges of each relation
 
 
 class SparseMessageGraph(MessageGraph):
@@ -67,32 +70,47 @@ class SparseMessageGraph(MessageGraph):
 
 
 def measure(results: Results) -> None:
+    warnings.filterwarnings("ignore", message="Sparse CSR tensor support is in beta")
     export = results.folder / "hetionet.export"
     if not export.exists():
         command("export", "hetionet", "--relation", "treats", "--out", export)
         hetlink.LocalServer().stop()
-    split = hetlink.open_export(export)
-    find_method("sage")(epochs=1).fit(split.task())  # compiles the kernels
-    for name, hyperparameters in FITS.items():
-        results.record(name, partial(compare, split, name, hyperparameters))
+    hetionet = hetlink.open_export(export).task()
+    for name in ("rgcn", "sage"):
+        _fit(hetionet, name, epochs=1)  # compiles the kernels
+    for name, changes in NETWORKS.items():
+        results.record(f"{name}, Hetionet", partial(compare, hetionet, name, epochs=EPOCHS, **changes))
+    for name in ("rgcn", "sage"):
+        results.record(f"{name}, {RANDOM_RELATIONS} relations", partial(compare, many_relations(), name, epochs=1))
 
 
-def compare(split: hetlink.Split, name: str, hyperparameters: dict[str, int]) -> Row:
-    our_seconds, our_mrr = _fit(split.task(), name, hyperparameters)
+def many_relations() -> Task:
+    """A random graph of one kind, whose first relation is to be predicted."""
+    graph, generator = HeteroData(), torch.Generator().manual_seed(0)
+    graph["node"].num_nodes = RANDOM_NODES
+    for index in range(RANDOM_RELATIONS):
+        edges = torch.randint(RANDOM_NODES, (2, RANDOM_EDGES), generator=generator).unique(dim=1)
+        graph["node", f"relation {index}", "node"].update({"edge_index": edges, "symmetric": False})
+    predicted = graph.edge_types[0]
+    return Task(graph, {predicted: graph[predicted].edge_index}, validation={})
+
+
+def compare(task: Task, name: str, **hyperparameters: Any) -> Row:
+    our_seconds, our_scores = _fit(task, name, **hyperparameters)
     with patch.object(graph_network, "MessageGraph", SparseMessageGraph):
-        their_seconds, their_mrr = _fit(split.task(), name, hyperparameters)
+        their_seconds, their_scores = _fit(task, name, **hyperparameters)
     return {
         "PyG's seconds": their_seconds,
         "hetlink's seconds": our_seconds,
         "times as fast": their_seconds / our_seconds,
-        "PyG's MRR": their_mrr,
-        "hetlink's MRR": our_mrr,
+        "correlation of scores": float(torch.stack([our_scores, their_scores]).corrcoef()[0, 1]),
     }
 
 
-def _fit(task: Task, name: str, hyperparameters: dict[str, int]) -> tuple[float, float]:
-    """Its seconds, and its MRR on the validation edges."""
+def _fit(task: Task, name: str, **hyperparameters: Any) -> tuple[float, Tensor]:
+    """Its seconds, and its scores among the first nodes."""
     start = time.process_time()
-    method = find_method(name)(device="cpu", **hyperparameters).fit(task)
+    method = find_method(name)(device="cpu", **hyperparameters).fit(replace(task, cache={}))
     seconds = time.process_time() - start
-    return seconds, validation_mrr(task, {relation: method.scorer(task.graph, relation) for relation in task.train})
+    first_nodes = torch.arange(100)
+    return seconds, method.scorer(task.graph, next(iter(task.train))).block(first_nodes, first_nodes).flatten()

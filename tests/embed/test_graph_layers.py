@@ -11,7 +11,7 @@ from torch_geometric.transforms import ToSparseTensor, ToUndirected
 
 from hetlink.embed.gnn.compgcn import COMPOSITIONS, CompGCNEncoder
 from hetlink.embed.gnn.decoder import FeedForwardDecoder
-from hetlink.embed.gnn.encoder import NeighbourMean, RelationalConv, RelationalEncoder
+from hetlink.embed.gnn.encoder import RelationalConv, RelationalEncoder
 from hetlink.embed.gnn.link_predictor import LinkPredictor, seeded_torch
 from hetlink.embed.gnn.message_graph import GraphShape, MessageGraph
 from hetlink.embed.gnn.node_inputs import NodeInputs
@@ -109,8 +109,9 @@ def test_another_pyg_layer_can_take_the_place_of_a_mean():
 
 @pytest.mark.parametrize("edge", [(3, 0), (0, 3), (-1, 0), (0, -1)])
 def test_an_edge_of_an_absent_node_is_an_error(edge):
+    layer = RelationalConv((["a"], [DIRECTED]), WIDTH)
     with pytest.raises(IndexError, match="x lacks"):
-        NeighbourMean(WIDTH)(torch.ones(3, WIDTH), torch.tensor(edge)[:, None])
+        layer({"a": torch.ones(3, WIDTH)}, {DIRECTED: torch.tensor(edge)[:, None]})
 
 
 def by_the_paper(composition, x, z):

@@ -16,42 +16,47 @@ from hetlink.embed.kernels import VECTORISE, arrays
 
 
 def suits_kernel(x: Tensor, edge_index: Any) -> bool:
-    """Whether `mean_of_messages` takes these. A GPU, another precision or a sparse matrix is left to PyG."""
+    """Whether `add_mean_of_messages` takes these. A GPU, another precision or a sparse matrix is left to PyG."""
     is_edge_list = type(edge_index) is Tensor and edge_index.layout == torch.strided
-    return is_edge_list and x.is_cpu and x.dtype == torch.float32 and x.dim() == 2
+    return (
+        is_edge_list and x.is_cpu and x.dtype == torch.float32 and x.dim() == 2 and not torch.is_autocast_enabled("cpu")
+    )
 
 
-def mean_of_messages(message: Callable[[Tensor], Tensor], x: Tensor, edge_index: Tensor, receiver_count: int) -> Tensor:
-    """For each receiver, the mean of `message(x[sender])` over its edges, or zeros if it has none.
+def add_mean_of_messages(out: Tensor, message: Callable[[Tensor], Tensor], x: Tensor, edge_index: Tensor) -> None:
+    """Add to each receiver's row of `out` the mean of `message(x[sender])` over its edges.
 
     `message` must be affine in each row. The mean of the messages is then the message of the mean, so it is
     computed for the senders or for the receivers with an edge, whichever are fewer.
     """
-    degrees = torch.from_numpy(_count(*arrays(edge_index[1]), receiver_count))
+    degrees = torch.from_numpy(_count(*arrays(edge_index[1]), len(out)))
     shares = 1 / degrees.clamp(min=1)
     linked = degrees.nonzero().flatten()
     if len(x) <= len(linked):
-        return _Mean.apply(message(x), edge_index, shares, torch.arange(receiver_count), receiver_count)
-    rows = (degrees > 0).cumsum(0) - 1  # of each linked receiver, among those alone
-    messages = message(_Mean.apply(x, edge_index, shares, rows, len(linked)))
-    return messages.new_zeros(receiver_count, messages.shape[1]).index_copy_(0, linked, messages)
+        _AddMeans.apply(out, message(x), edge_index, shares, torch.arange(len(out)))
+    else:
+        rows = (degrees > 0).cumsum(0) - 1  # of each linked receiver, among those alone
+        means = _AddMeans.apply(x.new_zeros(len(linked), x.shape[1]), x, edge_index, shares, rows)
+        out.index_add_(0, linked, message(means))
 
 
-class _Mean(torch.autograd.Function):
-    """Adds `shares[receiver] * x[sender]` to the row `rows[receiver]`. The gradient flows back along the same edges."""
+class _AddMeans(torch.autograd.Function):
+    """Adds `shares[receiver] * x[sender]` to `out[rows[receiver]]`. The gradient flows back along the same edges."""
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, edge_index: Tensor, shares: Tensor, rows: Tensor, row_count: int) -> Tensor:
+    def forward(ctx: Any, out: Tensor, x: Tensor, edge_index: Tensor, shares: Tensor, rows: Tensor) -> Tensor:
+        if not out.is_contiguous() or out.shape[1] != x.shape[1]:
+            raise ValueError("The messages must be as wide as the contiguous tensor that they are added to.")
         ctx.edges, ctx.input_shape = arrays(edge_index, shares, rows), x.shape
-        means = x.new_zeros(row_count, x.shape[1])
-        _kernel(x.shape[1], backwards=False)(*arrays(x, means), *ctx.edges)
-        return means
+        ctx.mark_dirty(out)
+        _kernel(x.shape[1], backwards=False)(*arrays(x, out), *ctx.edges)
+        return out
 
     @staticmethod
     def backward(ctx: Any, slopes: Tensor) -> tuple[Tensor | None, ...]:
         input_slopes = slopes.new_zeros(ctx.input_shape)
         _kernel(slopes.shape[1], backwards=True)(*arrays(slopes, input_slopes), *ctx.edges)
-        return input_slopes, None, None, None, None
+        return slopes, input_slopes, None, None, None
 
 
 @numba.njit(cache=True)

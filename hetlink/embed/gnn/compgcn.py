@@ -13,7 +13,7 @@ from torch_geometric.nn import MessagePassing
 from torch_geometric.typing import Metadata
 from torch_geometric.utils import spmm
 
-from hetlink.embed.gnn.aggregation import mean_of_messages, suits_kernel
+from hetlink.embed.gnn.aggregation import add_mean_of_messages, suits_kernel
 from hetlink.embed.gnn.graph_network import NetworkConfig
 from hetlink.embed.gnn.link_predictor import LinkPredictor
 from hetlink.embed.gnn.message_graph import Vectors, is_reverse
@@ -65,11 +65,11 @@ class CompGCNConv(MessagePassing):
                 continue
             weight = self.inverse if is_reverse(edge_type) else self.original
             message = partial(self.transform, z=z_dict[edge_type], weight=weight)
-            x, root = x_dict[sender], root_dict[receiver]
-            if suits_kernel(x, edge_index):
-                out_dict[receiver] += mean_of_messages(message, x, edge_index, len(root))
+            x = x_dict[sender]
+            if not self.explain and suits_kernel(x, edge_index):
+                add_mean_of_messages(out_dict[receiver], message, x, edge_index)  # as below, but faster
             else:
-                out_dict[receiver] += self.propagate(edge_index, x=(message(x), root))
+                out_dict[receiver] += self.propagate(edge_index, x=(message(x), root_dict[receiver]))
         return {node_type: out.tanh() for node_type, out in out_dict.items()}
 
     def transform(self, x: Tensor, z: Tensor, weight: nn.Module) -> Tensor:

@@ -3,29 +3,23 @@
 from collections.abc import Mapping
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch_geometric.nn import HeteroConv, SAGEConv
-from torch_geometric.typing import Adj, Metadata, OptPairTensor, Size
+from torch_geometric.typing import Adj, Metadata
 
-from hetlink.embed.gnn.aggregation import mean_of_messages, suits_kernel
+from hetlink.embed.gnn.aggregation import add_mean_of_messages, suits_kernel
 from hetlink.embed.gnn.message_graph import Vectors
 from hetlink.schema import EdgeType
 
 
 class NeighbourMean(SAGEConv):
-    """A `SAGEConv` without root weight or bias: a linear map of the neighbours' mean. It is faster on a CPU."""
+    """A `SAGEConv` without root weight or bias: a linear map of the neighbours' mean."""
 
     def __init__(self, width: int) -> None:
         super().__init__(width, width, aggr="mean", root_weight=False, bias=False)
 
     def reset_parameters(self) -> None:
         nn.init.normal_(self.lin_l.weight, std=self.out_channels**-0.5)  # so that a vector keeps its length
-
-    def forward(self, x: OptPairTensor | Tensor, edge_index: Adj, size: Size = None) -> Tensor:
-        senders, receivers = (x, x) if isinstance(x, Tensor) else x
-        if receivers is None or self.explain or not suits_kernel(senders, edge_index):
-            return super().forward(x, edge_index, size)
-        return mean_of_messages(self.lin_l, senders, edge_index, len(receivers))
 
 
 class RelationalConv(HeteroConv):
@@ -51,8 +45,13 @@ class RelationalConv(HeteroConv):
         # `HeteroConv` itself stacks the results of all edge types, which takes gigabytes where they are hundreds.
         for edge_type, edge_index in edge_index_dict.items():
             sender, _, receiver = edge_type
-            if sender in x_dict and receiver in root_dict:
-                out_dict[receiver] += self.convs[edge_type]((x_dict[sender], root_dict[receiver]), edge_index)
+            if sender not in x_dict or receiver not in root_dict:
+                continue
+            conv, x = self.convs[edge_type], x_dict[sender]
+            if type(conv) is NeighbourMean and not conv.explain and suits_kernel(x, edge_index):
+                add_mean_of_messages(out_dict[receiver], conv.lin_l, x, edge_index)  # as below, but faster
+            else:
+                out_dict[receiver] += conv((x, root_dict[receiver]), edge_index)
         return out_dict
 
 

@@ -67,7 +67,7 @@ class Sage(GraphNetwork[SageConfig]):
         kinds = {kind for relation in edges for kind in relation[::2]}
 
         def train_epoch() -> None:
-            for _ in range(STEPS_PER_EPOCH):
+            for _ in range(STEPS_PER_EPOCH if edges else 0):
                 batches = {r: trainer.draw_batch(pairs.shape[1], self.config.batch_size) for r, pairs in edges.items()}
                 vectors = encode_with_dropout(trainer, kinds, scored=batches)
                 losses = [
