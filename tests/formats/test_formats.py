@@ -11,8 +11,20 @@ import pandas as pd
 import pytest
 
 import hetlink
+from hetlink.errors import InputError
+from tests.planted import load_edges
 
 VERSIONS = sorted(Path(__file__).parent.glob("[0-9]*"))
+
+
+def restore(db, folder):
+    stored = json.loads((folder / "database.json").read_text())
+    db.write(
+        "UNWIND $nodes AS node CREATE (n:$(node.labels)) SET n = node.properties, n.created = datetime(n.created) "
+        "WITH collect(n) AS nodes UNWIND $edges AS edge WITH edge, nodes[edge.source] AS a, nodes[edge.target] AS b "
+        "CREATE (a)-[r:$(edge.type)]->(b) SET r = edge.properties",
+        **stored,
+    )
 
 
 @pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
@@ -24,13 +36,7 @@ def test_models_give_the_scores_that_they_gave(folder):
 
 @pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
 def test_a_database_and_its_export_still_agree(folder, db):
-    stored = json.loads((folder / "database.json").read_text())
-    db.write(
-        "UNWIND $nodes AS node CREATE (n:$(node.labels)) SET n = node.properties, n.created = datetime(n.created) "
-        "WITH collect(n) AS nodes UNWIND $edges AS edge WITH edge, nodes[edge.source] AS a, nodes[edge.target] AS b "
-        "CREATE (a)-[r:$(edge.type)]->(b) SET r = edge.properties",
-        **stored,
-    )
+    restore(db, folder)
     export = hetlink.open_export(folder / "split.export")
     assert hetlink.export(db, "small").fingerprint == export.origin.fingerprint
     (run,) = hetlink.runs(db).to_dict("records")
@@ -47,3 +53,43 @@ def test_a_database_and_its_export_still_agree(folder, db):
         ["replaced", 0],
         ["finished", run["predictions"]],
     ]
+
+
+@pytest.fixture
+def rows_of_format_1(db):
+    """The edges of the files that the graph in format 1 was loaded from."""
+    restore(db, VERSIONS[0])
+    return known_edges(db)
+
+
+def known_edges(db):
+    text = (
+        "MATCH (a:Small)-[r]->(b:Small) WHERE r.run IS NULL RETURN a, labels(a) AS s, type(r) AS r, b, labels(b) AS t"
+    )
+    return sorted(
+        (
+            row["a"]["identifier"],
+            *set(row["s"]) - {"Small"},
+            row["r"],
+            row["b"]["identifier"],
+            *set(row["t"]) - {"Small"},
+        )
+        for row in db.read(text)
+    )
+
+
+def test_an_unedited_graph_of_format_1_is_replaced_without_a_question(db, tmp_path, rows_of_format_1):
+    load_edges(db, tmp_path, "small", rows_of_format_1[1:], symmetric=["interacts"], replace=True)
+    assert known_edges(db) == rows_of_format_1[1:]
+    assert hetlink.runs(db)["stale"].all()
+
+
+def test_an_edited_one_asks_until_its_files_have_told_whose_each_edge_is(db, tmp_path, rows_of_format_1):
+    db.write("MATCH (a:Drug), (b:Gene) WHERE NOT (a)--(b) WITH a, b LIMIT 1 CREATE (a)-[:binds]->(b)")
+    edited = known_edges(db)
+    with pytest.raises(InputError, match="some of those may be your own"):
+        load_edges(db, tmp_path, "small", rows_of_format_1[1:], symmetric=["interacts"], replace=True)
+    load_edges(db, tmp_path, "small", rows_of_format_1, symmetric=["interacts"])
+    assert known_edges(db) == edited
+    load_edges(db, tmp_path, "small", rows_of_format_1[1:], symmetric=["interacts"], replace=True)
+    assert known_edges(db) == edited[1:]
