@@ -8,12 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import hetlink
-from hetlink.cypher import edges
+from hetlink.cypher import predictions
 from hetlink.errors import ServerError
 from hetlink.server import LocalServer
 from tests.planted import load_edges, planted_edges, snapshot, write_graph
 
 AFTER_A_BATCH = "hetlink.cypher.edges.create_edges"
+AFTER_PREDICTIONS = "hetlink.cypher.predictions.apply_batch"
 RUN = ["run", "planted", "--relation", "treats", "--method", "degree"]
 
 
@@ -60,7 +61,7 @@ def test_a_killed_replace_loses_no_old_edge_and_no_answer_mixes_the_two(db, tmp_
 
 @pytest.mark.parametrize(
     ("signal_name", "after"),
-    [("SIGKILL", "hetlink.embed.degree._count"), ("SIGKILL", AFTER_A_BATCH), ("SIGINT", AFTER_A_BATCH)],
+    [("SIGKILL", "hetlink.embed.degree.Degree.fit"), ("SIGKILL", AFTER_PREDICTIONS), ("SIGINT", AFTER_PREDICTIONS)],
 )
 def test_a_run_interrupted_in_training_or_writing_changes_nothing(planted, signal_name, after):
     hetlink.run(planted, "planted", "treats", "degree")
@@ -122,8 +123,8 @@ def test_a_server_stopped_in_mid_write_keeps_the_earlier_run(small_server, tmp_p
     with hetlink.Database(small_server.start()) as db, monkeypatch.context() as patch:
         load_edges(db, tmp_path, "planted", planted_edges())
         earlier = hetlink.run(db, "planted", "treats", "degree")
-        create = edges.create_edges
-        patch.setattr(edges, "create_edges", lambda *arguments: (create(*arguments), small_server.stop()))
+        create = predictions.apply_batch
+        patch.setattr(predictions, "apply_batch", lambda *arguments: (create(*arguments), small_server.stop()))
         with pytest.raises(ServerError):
             hetlink.run(db, "planted", "treats", "degree")
     with hetlink.Database(small_server.start()) as db:
