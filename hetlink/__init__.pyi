@@ -15,7 +15,10 @@ from .graph.folds import Split as Split
 from .loaders.overview import Overview as Overview
 from .pipeline.classification import classify as classify
 from .pipeline.comparing import compare as compare
-from .pipeline.exploring.explaining import explain as explain
+from .pipeline.experiments.batches import batch as batch
+from .pipeline.experiments.benchmarking import benchmark as benchmark
+from .pipeline.experiments.clustering import cluster as cluster
+from .pipeline.exploring.known_paths import explain as explain
 from .pipeline.exploring.py2neo_export import to_py2neo as to_py2neo
 from .pipeline.exploring.querying import query as query
 from .pipeline.history import delete_runs as delete_runs
@@ -31,9 +34,6 @@ from .pipeline.predictor import Predictor as Predictor
 from .pipeline.predictor import open_model as open_model
 from .pipeline.splitting import export as export
 from .pipeline.splitting import split as split
-from .pipeline.studies.batches import batch as batch
-from .pipeline.studies.benchmarking import benchmark as benchmark
-from .pipeline.studies.clustering import cluster as cluster
 from .pipeline.training import train as train
 from .pipeline.whole_run import run as run
 from .pipeline.writing import write_back as write_back

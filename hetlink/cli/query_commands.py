@@ -48,9 +48,12 @@ def query(
 
     _import_driver_alone()
     from hetlink.pipeline.exploring.querying import ask
+    from hetlink.pipeline.freshness import refresh
 
     with hetlink.connect() as db:
         table = ask(db, text, values, write=write)
+        if write:
+            refresh(db)  # so that Browser sees at once what the edit made stale or known
     if saved and format_ == "table":
         table = table.without("note")  # too long for a column, and already shown as a notice
     if table.columns or format_ == "json":
@@ -72,7 +75,7 @@ def explain(
     """Show the known paths behind a prediction, strongest first."""
     check_choice("format", format_, FORMATS)
     _import_driver_alone()
-    from hetlink.pipeline.exploring.explaining import explanation
+    from hetlink.pipeline.exploring.known_paths import explanation
 
     with hetlink.connect() as db:
         table = explanation(db, source, target, graph=graph, relation=relation, limit=limit, html=html)
@@ -92,7 +95,7 @@ def browse(
         raise InputError("Browser takes one command at a time: pass --style or --query.")
     _import_driver_alone()
     from hetlink.browser.link import browser_link
-    from hetlink.pipeline.exploring.browsing import database_style, ready_query
+    from hetlink.pipeline.exploring.ready_queries import database_style, ready_query
 
     with hetlink.connect() as db:
         connection, sheet = db.connection, database_style(db)

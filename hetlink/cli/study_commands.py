@@ -41,11 +41,15 @@ def benchmark(
     together: Annotated[bool, Option("--together", help="Hold out all the relations at once, for one model.")] = False,
     validation: opt.Validation = VALIDATION_SHARE,
     test: opt.Test = TEST_SHARE,
+    split: opt.Split = "random",
+    by: opt.By = None,
+    test_from: opt.TestFrom = None,
+    validation_from: opt.ValidationFrom = None,
     heads: Annotated[bool, Option("--heads", help="Rank each test edge from its target's end too.")] = False,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Spread the cells over this Ray cluster.")] = None,
 ) -> None:
     """Measure a grid of methods, relations, settings, modes, seeds and hyperparameters. Resumable."""
-    from hetlink.pipeline.studies.benchmarking import check_finished
+    from hetlink.pipeline.experiments.benchmarking import check_finished
 
     sweep = {"width": width, "learning_rate": learning_rate, "epochs": epochs, "batch_size": batch_size}
     for assignment in others or []:
@@ -67,6 +71,10 @@ def benchmark(
             together=together,
             validation=validation,
             test=test,
+            split=split,
+            by=by,
+            test_from=test_from,
+            validation_from=validation_from,
             heads=heads,
             ray=ray,
             **given,
@@ -94,7 +102,7 @@ def cluster(
     as_json: opt.Json = False,
 ) -> None:
     """Compare k-means clusters of embeddings with the top categories of a hierarchy. Resumable."""
-    from hetlink.pipeline.studies.benchmarking import check_finished
+    from hetlink.pipeline.experiments.benchmarking import check_finished
 
     with hetlink.connect() as db:
         results = hetlink.cluster(
@@ -121,7 +129,7 @@ def batch(
     format_: opt.Format = "table",
 ) -> None:
     """Check a file of steps, then run them."""
-    from hetlink.pipeline.studies.benchmarking import check_finished
+    from hetlink.pipeline.experiments.benchmarking import check_finished
 
     check_choice("format", format_, FORMATS)
     with hetlink.connect() as db:

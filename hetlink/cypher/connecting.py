@@ -19,7 +19,7 @@ def connect(
 ) -> Database:
     """Connect to Neo4j.
 
-    Parameters:
+    Args:
         uri: An address such as `bolt://localhost:7687`, or an open `neo4j.Driver`, which hetlink never closes.
             By default, the server that NEO4J_URI names, or else the local one, which is started if need be.
         auth: Whatever `neo4j.GraphDatabase.driver` takes, such as `(username, password)` or `neo4j.bearer_auth(token)`.
@@ -27,8 +27,8 @@ def connect(
         database: The database's name, if it is not the server's default.
 
     Example:
-        with hetlink.connect("neo4j+s://lab.example", auth=("ada", password)) as db:
-            print(hetlink.graphs(db))
+        >>> with hetlink.connect("neo4j+s://lab.example", auth=("ada", password)) as db:
+        ...     print(hetlink.graphs(db))
     """
     has_password = username is not None or password is not None
     if isinstance(uri, neo4j.Driver):

@@ -134,14 +134,14 @@ class LocalServer:
         return False
 
     def _query(self) -> None:
-        from neo4j import GraphDatabase
+        from neo4j import GraphDatabase, Query
 
         to = self._connection()
         with (
             GraphDatabase.driver(to.uri, auth=(to.username, to.password)) as driver,
             driver.session() as session,
         ):
-            session.run("RETURN 1").consume()
+            session.run(Query("RETURN 1", timeout=0)).consume()  # no limit, since the first query is slow
 
     def _failure(self, cause: str | None) -> ServerError:
         return ServerError(f"Neo4j did not start: {cause}\nIts logs are in {self._log.folder}")

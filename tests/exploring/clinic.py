@@ -74,7 +74,8 @@ def build(db, runs=RUNS):
 
     for id_, method, relation, status, predictions in runs:
         mrr = {"ensemble": 0.6, "complex": 0.3, "old": 0.25, "degree": 0.2}.get(id_)
-        add_run(db, id_, method, KINDS[relation], predictions, status=status, stale=id_ == "effects", mrr=mrr)
+        add_run(db, id_, method, KINDS[relation], predictions, status=status, mrr=mrr)
+    db.write("MATCH (run:Run {id: 'effects'}) SET run.fingerprint = 'of earlier data', run.stale = true")
 
 
 def add_run(db, id_, method, relation, predictions, *, top_k=None, **properties):
@@ -83,6 +84,7 @@ def add_run(db, id_, method, relation, predictions, *, top_k=None, **properties)
     run = {"id": id_, "graph": "clinic", "method": method, "relation": relation.split(":")[1], "format": FORMAT}
     run |= {"relations": [relation], "predicted_types": [type_], "predictions": len(predictions), "top_k": top_k}
     run |= {"is_default": method == "ensemble", "is_baseline": method == "degree", "status": "finished"}
+    run |= {"fingerprint": hetlink.export(db, "clinic").fingerprint, "trained_on": list(EDGES)}
     run |= {"stale": False, "baseline_mrr": 0.2, "seed": 0, "trained_share": 0.8, "splits": ["first"]}
     db.write("CREATE (run:Hetlink:Run) SET run = $run, run.created = datetime()", run=run | PATH_TABLE | properties)
     ranks, depth = Counter(), top_k or len(predictions)

@@ -13,7 +13,7 @@ from playwright.sync_api import TimeoutError as BrowserTimeout
 import hetlink
 from hetlink.browser.style import PREDICTION_COLOUR, USUAL_COLOURS, style_sheet
 from hetlink.errors import InputError
-from hetlink.pipeline.exploring.browsing import ready_query
+from hetlink.pipeline.exploring.ready_queries import ready_query
 from tests.exploring.clinic import HOSTILE
 from tests.planted import planted_edges
 
@@ -58,6 +58,7 @@ def test_held_out_edges_are_the_splits(trained):
         split = hetlink.split(trained.db, "planted", "treats", seed=seed)
         expected = split.frame(("Drug", "treats", "Disease"), fold)
         found = hetlink.query(trained.db, "held-out", fold=fold, **chosen)
+        assert set(found["split"]) == {"random"}
         columns = ["source", "source_name", "target", "target_name"]
         assert found[columns].to_numpy().tolist() == expected[columns].to_numpy().tolist()
 

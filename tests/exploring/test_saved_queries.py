@@ -15,7 +15,7 @@ from hetlink.cypher.composing import node_id_slots, type_slots
 from hetlink.cypher.saved import saved_queries
 from hetlink.embed.registry import METHODS
 from hetlink.errors import InputError, ServerError
-from hetlink.pipeline.exploring.browsing import ready_query
+from hetlink.pipeline.exploring.ready_queries import ready_query
 from tests.exploring.clinic import BINDS, BY_GENE, BY_PARTNER, BY_REGULATION, HOSTILE
 from tests.planted import snapshot
 

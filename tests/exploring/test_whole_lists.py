@@ -89,7 +89,7 @@ def test_a_prediction_that_has_become_known_gives_way_to_the_next(bare):
 def test_a_run_of_format_1_is_read_from_its_split_and_its_json(bare):
     bare.write("CREATE (:Hetlink:Split {id: 'first', source_kind: 'Drug', relation: 'treats', target_kind: 'Disease'})")
     for method, metrics in [("ensemble", "high"), ("degree", "low")]:
-        old = {"settings": '{"top_k": 1, "test": 0.2}', "metrics": metrics, "baseline": "low"}
+        old = {"settings": '{"top_k": 1, "trained_on": ["treats"]}', "format": 1, "metrics": metrics, "baseline": "low"}
         clinic.add_run(bare, method, method, TREATS, SCORES, top_k=1, **old)
     bare.write("MATCH (r:Run) REMOVE r.top_k, r.relations, r.is_default, r.is_baseline")
     bare.write("MATCH (r:Run {id: 'degree'}) SET r.path_kinds = []")

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 import hetlink
 from hetlink.cli import app
 from hetlink.errors import InputError
-from hetlink.pipeline.studies.plan import read_plan
+from hetlink.pipeline.experiments.plan import read_plan
 from tests.planted import planted_edges, snapshot, write_graph
 
 ROOT = Path(__file__).parents[2]

@@ -62,6 +62,28 @@ def test_methods_are_tested_against_those_that_learned_from_the_same_edges(plant
     assert "learned from 70% of the edges" in page and "learned from 80% of the edges" in page
 
 
+def test_each_kind_of_split_has_its_own_cells_and_its_own_baseline(planted, fits, out):
+    planted.write("MATCH (a)-[edge]->(b) SET edge.year = 2015 + toInteger(right(a.identifier, 1))")
+    words = "benchmark planted --relation treats --method oracle --split time --by year --test-from 2023"
+    done = CliRunner().invoke(app, [*words.split(), "--validation-from", "2022", "--out", str(out)])
+    assert done.exit_code == 0, done.exception
+    (plan := out / "plan.toml").write_text(
+        '[[benchmark]]\ngraph = "planted"\nout = "."\nrelations = "treats"\nmethods = "oracle"\nsplit = "cold-source"'
+    )
+    hetlink.batch(planted, plan)
+
+    rows = pd.read_csv(out / "results.csv").query("method == 'oracle'").set_index("split")
+    for kind, dates in {"time": {"by": "year", "test_from": 2023, "validation_from": 2022}, "cold-source": {}}.items():
+        single = hetlink.train(hetlink.split(planted, "planted", "treats", split=kind, **dates), "oracle").evaluate()
+        assert rows["filtered_mrr"][kind] == pytest.approx(single.metrics["filtered"]["mrr"])
+        assert rows["baseline_filtered_mrr"][kind] == pytest.approx(single.baseline["filtered"]["mrr"])
+    assert "year is 2023 or later, and validated from 2022" in (out / "report.html").read_text(encoding="utf-8")
+
+    plan.write_text('[[run]]\ngraph = "planted"\nrelation = "treats"\nsplit = "time"\ntest_from = 2023-01-01')
+    with pytest.raises(InputError, match="plan.toml.*needs --by"):
+        hetlink.batch(planted, plan)
+
+
 def test_a_rerun_does_only_what_is_missing_failed_or_damaged(planted, fits, out, tmp_path, monkeypatch):
     def run(seeds):
         fits.clear()

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 import hetlink
 from hetlink.cli import app
 from hetlink.errors import InputError
-from hetlink.studies.clusters import purity, top_categories
+from hetlink.studies.categories import purity, top_categories
 from tests.planted import DISEASES, GROUPS, load_edges, planted_edges
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from hetlink.cypher.database import Database
 from hetlink.cypher.templates import statement
 from hetlink.errors import InputError
+from hetlink.pipeline.freshness import refresh
 from hetlink.pipeline.history import run_details
 
 if TYPE_CHECKING:
@@ -14,18 +15,19 @@ if TYPE_CHECKING:
 def to_py2neo(db: Database, run: str, *, limit: int | None = None) -> "Subgraph":
     """A copy of a run's predictions with their nodes, bound to no py2neo Graph.
 
-    Parameters:
+    Args:
         run: The run's id.
         limit: Only this many of its best predictions.
 
     Example:
-        subgraph = hetlink.to_py2neo(db, result.run, limit=100)
+        >>> subgraph = hetlink.to_py2neo(db, result.run, limit=100)
     """
     try:
         from py2neo import Node, Relationship, Subgraph
     except ImportError:
         raise InputError("py2neo is not installed. Install hetlink with its extra: hetlink[py2neo].") from None
 
+    refresh(db)
     details = run_details(db, run)
     if details["status"] != "finished":
         raise InputError(f"Run {run} holds no predictions: its status is {details['status']!r}.")

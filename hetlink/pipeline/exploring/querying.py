@@ -9,6 +9,7 @@ from hetlink.cypher.database import Database, Row
 from hetlink.cypher.saved import is_name, saved_query
 from hetlink.errors import InputError
 from hetlink.pipeline.exploring.scope import Scope
+from hetlink.pipeline.freshness import refresh
 from hetlink.progress import notice
 
 if TYPE_CHECKING:
@@ -18,13 +19,13 @@ if TYPE_CHECKING:
 def query(db: Database, text: str, /, *, write: bool = False, **parameters: Any) -> "pd.DataFrame":
     """The answer to a query, as a frame.
 
-    Parameters:
+    Args:
         text: Any Cypher, or the name of a saved query such as `candidates`.
         write: Whether the query may change the database.
         parameters: The value of each `$parameter`.
 
     Example:
-        hetlink.query(db, "candidates", node="epilepsy syndrome", limit=5)
+        >>> hetlink.query(db, "candidates", node="epilepsy syndrome", limit=5)
     """
     return ask(db, text, parameters, write=write).frame()
 
@@ -35,6 +36,8 @@ def ask(db: Database, text: str, parameters: Row, *, write: bool = False) -> Tab
     for name in parameters:
         if not re.search(rf"\$`?{re.escape(name)}(?!\w)", text):
             raise InputError(f"The query has no parameter ${name}.")
+    if not write:
+        refresh(db)
     return answer(db, text, parameters, write=write)
 
 

@@ -11,6 +11,7 @@ from hetlink.cypher.finding import Found, find_nodes, unknown_node
 from hetlink.cypher.runs import read_runs
 from hetlink.cypher.saved import SavedQuery
 from hetlink.errors import InputError, near_matches
+from hetlink.pipeline.freshness import refresh
 from hetlink.pipeline.options import check_choice
 from hetlink.schema import PREDICTED, Relation, find_relation
 
@@ -25,6 +26,7 @@ class Scope:
             raise InputError("The database holds no graph yet. Try `hetlink demo`.")
         if graph := self._choose("graph", [graph.name for graph in self.graphs]):
             self.graphs = [record for record in self.graphs if record.name == graph]
+        refresh(db, self.graphs)
         runs = [run for run in read_runs(db, graph) if run["status"] in ("finished", "replaced")]
         self._choose("run", [run["id"] for run in runs])
         runs = [run for run in runs if run["status"] == "finished"]

@@ -9,6 +9,7 @@ from hetlink.cypher.saved import is_name, saved_query
 from hetlink.cypher.templates import template
 from hetlink.errors import InputError
 from hetlink.pipeline.exploring.scope import Scope
+from hetlink.pipeline.freshness import refresh
 from hetlink.progress import notice
 from hetlink.schema import PREDICTED
 
@@ -25,6 +26,7 @@ def ready_query(db: Database, text: str | None, parameters: Row) -> str:
         return scope.query.composed(scope.slots, scope.values | identifiers)
     if parameters:
         raise InputError("--param goes with the name of a saved query.")
+    refresh(db)
     if text:
         return text
     runs = [run for run in read_runs(db) if run["status"] == "finished" and run["predictions"]]

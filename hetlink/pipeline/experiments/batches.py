@@ -7,12 +7,13 @@ import pandas as pd
 
 from hetlink.cypher.database import Database
 from hetlink.errors import InputError
-from hetlink.pipeline.loading import load, whole_graph
+from hetlink.pipeline.experiments.benchmarking import check_finished, named_relations
+from hetlink.pipeline.experiments.clustering import find_kind
+from hetlink.pipeline.experiments.measuring import failure
+from hetlink.pipeline.experiments.plan import FUNCTIONS, Step, read_plan
+from hetlink.pipeline.inventory import whole_graph
+from hetlink.pipeline.loading import load
 from hetlink.pipeline.options import listed
-from hetlink.pipeline.studies.benchmarking import check_finished, named_relations
-from hetlink.pipeline.studies.clustering import find_kind
-from hetlink.pipeline.studies.measuring import failure
-from hetlink.pipeline.studies.plan import FUNCTIONS, Step, read_plan
 from hetlink.progress import notice
 from hetlink.schema import find_relations
 
@@ -20,7 +21,14 @@ COLUMNS = ["step", "graph", "relation", "method", "status", "metric", "value", "
 
 
 def batch(db: Database, path: str | Path) -> pd.DataFrame:
-    """Check the whole file, then run its steps. Returns a row for each but the loads: see their `status`."""
+    """Check a whole file of steps, then run them. Returns a row for each but the loads: see their `status`.
+
+    Args:
+        path: A TOML file of `[[load]]`, `[[run]]`, `[[classify]]`, `[[benchmark]]` and `[[cluster]]` steps.
+
+    Example:
+        >>> hetlink.batch(db, "examples/repurposing.toml")
+    """
     steps = read_plan(Path(path))
     loads = [step for step in steps if step.name == "load"]
     others = [step for step in steps if step.name != "load"]
@@ -68,7 +76,7 @@ def _perform(db: Database, step: Step) -> dict[str, Any]:
     except Exception as error:
         return row | failure(error)
     value, baseline = (
-        m["filtered"]["mrr"] if step.name == "run" else m["f1"] for m in (result.metrics, result.baseline)
+        m["filtered"].get("mrr") if step.name == "run" else m["f1"] for m in (result.metrics, result.baseline)
     )
     metric = "filtered MRR" if step.name == "run" else "F1"
     return row | {"metric": metric, "value": value, "baseline": baseline, "result": result.run}

@@ -17,17 +17,18 @@ from hetlink.errors import InputError, near_matches
 from hetlink.folders import replacing
 from hetlink.graph.folds import Split
 from hetlink.pipeline.drawing import Splitter
+from hetlink.pipeline.experiments.measuring import failure
 from hetlink.pipeline.inventory import whole_graph
 from hetlink.pipeline.options import check_seed
 from hetlink.pipeline.predictor import check_embeds
-from hetlink.pipeline.studies.grid import VERSION, check_sweep, choices, swept
-from hetlink.pipeline.studies.measuring import failure
 from hetlink.pipeline.training import fit
 from hetlink.progress import notice
 from hetlink.spreadsheet import write_csv
-from hetlink.studies.clusters import cluster_vectors, draw_clusters, top_categories
+from hetlink.studies.categories import cluster_vectors, draw_clusters, top_categories
+from hetlink.studies.cells import VERSION
 from hetlink.studies.published import CLUSTER_SCORES, PAPER_METHODS, published_clusters
 from hetlink.studies.store import Record, ResultStore
+from hetlink.studies.sweeps import check_sweep, choices, swept
 
 
 def cluster(
@@ -40,9 +41,18 @@ def cluster(
     seed: int = 0,
     hyperparameters: Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
-    """A row of scores for each method. Writes `clusters.csv`, `cluster_nodes.csv` and `clusters.png` to `out`.
+    """Compare k-means clusters of each method's embeddings with the top categories of a hierarchy.
 
-    A node in several top categories, or in none, is embedded but neither clustered nor scored.
+    Args:
+        graph: The graph's name.
+        out: The folder for `clusters.csv`, `cluster_nodes.csv` and `clusters.png`. A rerun resumes from it.
+        methods: Methods that have embeddings. The result has a row of scores for each.
+        kind: The kind of node to cluster. One in several top categories, or in none, is embedded but not scored.
+        seed: Decides the training, t-SNE and k-means.
+        hyperparameters: Each goes to the methods that have it.
+
+    Example:
+        >>> hetlink.cluster(db, "hpo", out="clusters", methods=["transe", "poincare"], kind="Phenotype")
     """
     check_seed(seed)
     settings = embedding_settings(methods, hyperparameters or {})

@@ -12,8 +12,8 @@ from hetlink.embed import registry
 from hetlink.embed.method import Method
 from hetlink.errors import HetlinkError, InputError
 from hetlink.graph.folds import Split
-from hetlink.pipeline.studies.grid import Cell
-from hetlink.pipeline.studies.measuring import Baseline, Finished, failed, measure_cells
+from hetlink.pipeline.experiments.measuring import Baseline, Finished, failed, measure_cells
+from hetlink.studies.cells import Cell
 
 RETRIES = 3  # of a group of cells whose worker died
 

@@ -14,12 +14,13 @@ from hetlink.errors import InputError, near_matches
 from hetlink.loaders import BUILT_IN
 from hetlink.pipeline import options
 from hetlink.pipeline.classification import classify
+from hetlink.pipeline.experiments import ray_workers
+from hetlink.pipeline.experiments.benchmarking import benchmark
+from hetlink.pipeline.experiments.clustering import cluster, embedding_settings
+from hetlink.pipeline.experiments.grid import Grid
 from hetlink.pipeline.loading import load
-from hetlink.pipeline.studies import spreading
-from hetlink.pipeline.studies.benchmarking import benchmark
-from hetlink.pipeline.studies.clustering import cluster, embedding_settings
-from hetlink.pipeline.studies.grid import Grid, check_sweep, choices
 from hetlink.pipeline.whole_run import check_run, run
+from hetlink.studies.sweeps import check_sweep, choices
 
 # In the order in which they run.
 FUNCTIONS: dict[str, Callable[..., Any]] = {f.__name__: f for f in (load, run, classify, benchmark, cluster)}
@@ -119,13 +120,19 @@ def _check_values(name: str, call: dict[str, Any]) -> None:
             f"{call['graph']!r} is not built in, so it needs edges.{near_matches(call['graph'], BUILT_IN)}"
         )
     if name == "run":
+        _split_options(call)
         check_run(**_arguments(check_run, call))
     elif name == "benchmark":
-        Grid(**_arguments(Grid, call))
+        Grid(**_arguments(Grid, call | {"held_out": _split_options(call)}))
         if call["ray"]:
-            spreading.check_installed()
+            ray_workers.check_installed()
     elif name == "cluster":
         embedding_settings(call["methods"], call["hyperparameters"] or {})
+
+
+def _split_options(call: dict[str, Any]) -> options.SplitOptions:
+    shares = {name: call[name] for name in ("validation", "test") if name in call}
+    return options.SplitOptions(call["split"], call["by"], call["test_from"], call["validation_from"], **shares)
 
 
 def _arguments(function: Callable[..., Any], call: dict[str, Any]) -> dict[str, Any]:

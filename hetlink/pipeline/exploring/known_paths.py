@@ -31,7 +31,7 @@ def explain(
 ) -> "pd.DataFrame":
     """The known paths between two nodes, strongest first.
 
-    Parameters:
+    Args:
         source, target: Names, identifiers or `Kind::identifier`, in either order.
         graph: Needed only if several graphs have both nodes.
         relation: Needed only if the pair is predicted for several relations.
@@ -41,7 +41,7 @@ def explain(
     `evidence` is empty where the paths are not a prediction's evidence, and `score` where there is no prediction.
 
     Example:
-        hetlink.explain(db, "Escitalopram", "alcohol dependence", html="evidence.html")
+        >>> hetlink.explain(db, "Escitalopram", "alcohol dependence", html="evidence.html")
     """
     return explanation(db, source, target, graph=graph, relation=relation, limit=limit, html=html).frame()
 

@@ -14,9 +14,10 @@ from hetlink.evaluate.metrics import summarise
 from hetlink.evaluate.outcome import Outcome, pooled
 from hetlink.evaluate.scorer import oriented
 from hetlink.graph.folds import Seen, Split
-from hetlink.pipeline.studies.grid import Cell
+from hetlink.pipeline.options import BASELINE_METHOD
 from hetlink.pipeline.training import Trained, fit, train
 from hetlink.schema import EdgeType, find_relation
+from hetlink.studies.cells import Cell
 from hetlink.studies.results import POOLED
 from hetlink.studies.rivals import EdgeRanks, paired_figures
 from hetlink.studies.store import Record
@@ -33,7 +34,7 @@ class Baseline:
 
     @cached_property
     def trained(self) -> Trained:
-        return train(self.split, "degree")
+        return train(self.split, BASELINE_METHOD)
 
     def outcome(self, relation: EdgeType, tested_on: Seen, cell: Cell) -> Outcome:
         key = relation, tested_on, cell.candidates, cell.heads
@@ -93,7 +94,7 @@ def _measured(trained: Trained, baseline: Baseline, cells: list[Cell]) -> list[R
         for name, relations in _rows(split, cell).items():
             ours = [outcomes[r][index] for r in relations]
             figures[name] = summarise(ours) | {"validation_mrr": float(np.mean([validation[r] for r in relations]))}
-            if cell.method != "degree":
+            if cell.method != BASELINE_METHOD:
                 theirs = [baseline.outcome(r, trained.tested_on, cell) for r in relations]
                 ranks[name] = _edge_ranks(ours, heads)
                 figures[name] |= {
@@ -109,7 +110,7 @@ def _rows(split: Split, cell: Cell) -> dict[str, list[EdgeType]]:
     """The relations behind each of a cell's rows of results."""
     rows = {
         name: [r.edge_type for r in find_relation(split.origin.relations, name) if r.edge_type in split.edges]
-        for name in cell.draw.held_out
+        for name in cell.split_key.held_out
     }
     if len(rows) > 1:
         rows[POOLED] = list(split.edges)
