@@ -8,19 +8,18 @@ from torch import Tensor
 from benchmarks.peers import pykeen_models
 from benchmarks.peers.flat import Flat
 from benchmarks.timing import Row, seconds
-from hetlink.embed.kge import complex as complex_
-from hetlink.embed.kge import distmult, transe
+from hetlink.embed.registry import find_method
 from hetlink.embed.vector_scorers import VectorScorer
 from hetlink.evaluate.candidates import Candidates
 from hetlink.evaluate.ranking import rank_edges
 
-MODELS = {"transe": transe.score_function(2), "distmult": distmult.FUNCTION, "complex": complex_.FUNCTION}
+MODELS = ("transe", "distmult", "complex")
 BATCH_SIZES = (4, 32, 256)
 
 
 def compare(flat: Flat, method: str) -> Row:
     """Filtered ranks of the largest relation's validation edges, among all nodes that PyKEEN knows."""
-    task, function = flat.task, MODELS[method]
+    task, formula = flat.task, find_method(method)(device="cpu")
     relation = max(task.validation, key=lambda r: task.validation[r].shape[1])
     model = pykeen_models.MODELS[method](triples_factory=pykeen_models.factory(flat), random_seed=0).eval()
     test, known = (flat.triples(relation, edges[relation]) for edges in (task.validation, task.train))
@@ -36,9 +35,9 @@ def compare(flat: Flat, method: str) -> Row:
         nodes, relations = (
             _real(table[0]()) for table in (model.entity_representations, model.relation_representations)
         )
-        queries = function.forward(nodes, relations[flat.relations.index(relation)])
+        queries = formula.source_side(nodes, relations[flat.relations.index(relation)])
         edges, seen = (triples[:, ::2].T.numpy() for triples in (test, known))
-        scorer = VectorScorer(queries, nodes, function.similarity)
+        scorer = VectorScorer(queries, nodes, formula.similarity)
         return rank_edges(scorer, edges, Candidates((flat.size, flat.size), seen)).filtered
 
     ranks = rank_ours()
