@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from torch import Tensor
 
+from hetlink.cypher.database import Database
 from hetlink.embed.degree import Degree
 from hetlink.embed.method import EvidenceScorer
 from hetlink.errors import InputError
@@ -69,6 +70,21 @@ class Predictor(SavedModel):
             >>> model.score([("Topiramate", "epilepsy syndrome"), ("DOID:1826", "DB00945")])
         """
         return scored_list(self.split.graph, self.relations, pairs, self._score_columns)
+
+    def on(self, db: Database) -> "Predictor":
+        """This model on its graph as it is now, so that it scores nodes and edges that were added after training.
+
+        The weights, calibration and metrics stay as they are. It needs a method with the ability `unseen_nodes`.
+
+        Args:
+            db: A connection to the database that holds the model's graph.
+
+        Example:
+            >>> hetlink.open_model("treats.model").on(db).score([("our compound", "asthma")])
+        """
+        from hetlink.pipeline.current_graph import on_current_graph  # which imports this module
+
+        return on_current_graph(self, db)
 
     def probabilities(self, relation: EdgeType, pairs: np.ndarray) -> pd.DataFrame:
         """The `score` of [2, n] positions and, unless the model is from a run that failed, their `prior`."""
