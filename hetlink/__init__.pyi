@@ -13,7 +13,6 @@ from .errors import HetlinkError as HetlinkError
 from .formats.split_file import open_export as open_export
 from .graph.folds import Split as Split
 from .loaders.overview import Overview as Overview
-from .pipeline.classification import classify as classify
 from .pipeline.comparing import compare as compare
 from .pipeline.experiments.batches import batch as batch
 from .pipeline.experiments.benchmarking import benchmark as benchmark
@@ -30,6 +29,7 @@ from .pipeline.inventory import graphs as graphs
 from .pipeline.loading import add as add
 from .pipeline.loading import load as load
 from .pipeline.outside_list import evaluate as evaluate
+from .pipeline.pair_labels import classify as classify
 from .pipeline.predictor import Predictor as Predictor
 from .pipeline.predictor import open_model as open_model
 from .pipeline.splitting import export as export

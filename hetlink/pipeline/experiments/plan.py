@@ -13,12 +13,12 @@ from hetlink.embed import registry
 from hetlink.errors import InputError, near_matches
 from hetlink.loaders import BUILT_IN
 from hetlink.pipeline import options
-from hetlink.pipeline.classification import classify
 from hetlink.pipeline.experiments import ray_workers
 from hetlink.pipeline.experiments.benchmarking import benchmark
 from hetlink.pipeline.experiments.clustering import cluster, embedding_settings
 from hetlink.pipeline.experiments.grid import Grid
 from hetlink.pipeline.loading import load
+from hetlink.pipeline.pair_labels import classify
 from hetlink.pipeline.whole_run import check_run, run
 from hetlink.studies.sweeps import check_sweep, choices
 

@@ -47,7 +47,19 @@ def classify(
     device: str | None = None,
     hyperparameters: Mapping[str, Any] | None = None,
 ) -> RunResult:
-    """Measure a classifier on held-out pairs and as many negatives, and write the pairs that it labels."""
+    """Measure a classifier on held-out pairs and as many negatives, and write the pairs that it labels.
+
+    Args:
+        db: An open connection.
+        graph: The graph's name. A built-in one is loaded if it is absent.
+        relations: The classes besides `none`. They must join the same two kinds.
+        method: Any that has embeddings or scores the free setting.
+        plot: Where to draw the confusion matrix.
+        seed, only, top_k, write, keep, device, hyperparameters: As for `run`.
+
+    Example:
+        >>> hetlink.classify(db, "hetionet", ["treats", "palliates"]).metrics["confusion"]
+    """
     hyperparameters, names = dict(hyperparameters or {}), options.listed(relations)
     options.check_seed(seed)
     options.check_top_k(top_k)
