@@ -35,7 +35,7 @@ def test_the_loop_from_files_to_a_query(db, tmp_path, hetlink_cli):
     result = json.loads(
         hetlink_cli("run", "mine", "--relation", "Treats", "--method", "complex", "--top-k", 3, "--json")
     )
-    assert list(result) == ["run", "metrics", "baseline", "seconds"]
+    assert list(result) == ["run", "metrics", "baseline", "audit", "comparison", "seconds"]
     for figures in (result["metrics"], result["baseline"]):
         assert list(figures["filtered"]) == ["mrr", "mean_rank", "hits@1", "hits@3", "hits@10"]
         assert list(figures["paper"]) == ["hits@10", "mean_rank"]

@@ -47,7 +47,9 @@ def evaluate(
 ) -> None:
     """Measure a saved model against an outside list of pairs."""
     from hetlink.pipeline import outside_list
+    from hetlink.pipeline.run_files import check_output_path
 
+    ranks = ranks and check_output_path(ranks)
     evaluation = outside_list.evaluate(model, pairs, negatives, relation=relation)
     if ranks:
         write_csv(evaluation.ranks(), ranks)

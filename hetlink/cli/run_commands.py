@@ -9,8 +9,10 @@ from typer import Argument, Option
 import hetlink
 from hetlink.cli import arguments as opt
 from hetlink.cli.output import print_frame, print_json, print_metrics, print_rows
+from hetlink.cli.summary import Details, Ranks, print_evaluation
 from hetlink.pipeline.options import DEFAULT_METHOD, TOP_K
 from hetlink.progress import notice
+from hetlink.spreadsheet import write_csv
 
 if TYPE_CHECKING:
     from hetlink.pipeline.whole_run import RunResult
@@ -57,6 +59,8 @@ def run(
     keep: opt.Keep = False,
     write_embeddings: Annotated[bool, Option("--write-embeddings", help="Store the node vectors too.")] = False,
     save_model: SaveModel = None,
+    ranks: Ranks = None,
+    details: Details = False,
     device: opt.Device = None,
     hyperparameters: opt.Hyperparameters = None,
     as_json: opt.Json = False,
@@ -86,13 +90,14 @@ def run(
             keep=keep,
             write_embeddings=write_embeddings,
             save_model=save_model,
+            ranks=ranks,
             device=device,
             hyperparameters=opt.hyperparameters(hyperparameters),
         )
     if as_json:
         print_json(result.summary())
     else:
-        _print_result(method, result)
+        _print_result(method, result, details=details)
 
 
 @app.command()
@@ -144,6 +149,8 @@ def train(
     training_seed: Annotated[int | None, Option(help="The seed of training, if not the export's.")] = None,
     candidates: opt.Candidates = "all",
     save_model: SaveModel = None,
+    ranks: Ranks = None,
+    details: Details = False,
     device: opt.Device = None,
     hyperparameters: opt.Hyperparameters = None,
     as_json: opt.Json = False,
@@ -154,18 +161,24 @@ def train(
 
     check_hyperparameters(method, chosen := opt.hyperparameters(hyperparameters))
     save_model = save_model and check_output_path(save_model)
+    ranks = ranks and check_output_path(ranks)
     trained = hetlink.train(hetlink.open_export(export), method, mode=mode, seed=training_seed, device=device, **chosen)
     evaluation = trained.evaluate(candidates=candidates)
+    if ranks:
+        write_csv(evaluation.ranks(), ranks)
     if save_model:
         trained.refit(candidates=candidates).save(save_model)
     if as_json:
         print_json(evaluation.summary())
     else:
-        print_metrics(method, evaluation.metrics, evaluation.baseline)
+        print_evaluation(evaluation, details=details)
 
 
-def _print_result(method: str, result: "RunResult") -> None:
-    print_metrics(method, result.metrics, result.baseline)
+def _print_result(method: str, result: "RunResult", *, details: bool = False) -> None:
+    if result.evaluation:
+        print_evaluation(result.evaluation, details=details)
+    else:
+        print_metrics(method, result.metrics, result.baseline)
     notice("Seconds: " + ", ".join(f"{step} {seconds:.1f}" for step, seconds in result.seconds.items()))
     if result.predictions is not None:
         print(f"\nRun {result.run} wrote {len(result.predictions):,} predictions. The highest:\n")

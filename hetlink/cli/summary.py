@@ -67,7 +67,19 @@ def _print_summary(evaluation: "Evaluation") -> None:
         _print_relations(evaluation)
     if findings := list(_audit_lines(evaluation.audit)):
         _say("", *findings)
-    _say("", "Novel edges are those that no path gives away and no near-copy makes obvious. --details has all figures.")
+    print()
+    if evaluation.split_kind == "random" and len(relations) == 1:
+        _say_how_to_score_cold_nodes(evaluation, relations[0])
+    _say("Novel edges are those that no path gives away and no near-copy makes obvious. --details has all figures.")
+
+
+def _say_how_to_score_cold_nodes(evaluation: "Evaluation", relation: Relation) -> None:
+    ends = list(
+        zip(("source", "target"), (relation.source, relation.target), evaluation.cold_node_counts(), strict=True)
+    )
+    for end, kind, count in ends[:1] if relation.symmetric else ends:
+        if count:
+            _say(f"{kind} nodes with no known edge ({count:,}) score low here. For them, use --split cold-{end}.")
 
 
 def _say(*lines: str) -> None:

@@ -26,11 +26,17 @@ def hidden_nodes(candidates: Candidates, held_out: np.ndarray, end: str) -> Cand
 
 
 def calibrate_cold(scorer: Scorer, candidates: Candidates, validation: np.ndarray, end: str) -> Calibration:
-    """Fit the scaling to the nodes that were hidden for validation, all of whose edges are known."""
+    """Fit the scaling to the nodes that were hidden for validation, all of whose edges are known.
+
+    Those nodes can be few, and one hub among them would raise every cold node's probabilities. So they set the shape
+    of the scaling, and its level promises them as many edges as nodes have on average.
+    """
     scorer, candidates = _asked_from(end, scorer), _seen_from(end, candidates)
     edges = validation[::-1] if end == "target" else validation
     hidden = hidden_nodes(candidates, edges, "source")
-    return replace(calibrate(scorer, hidden, edges, found_share=1), cold_end=end)
+    calibration = replace(calibrate(scorer, hidden, edges, found_share=1), cold_end=end)
+    sample, degrees = sample_scores(scorer, hidden, np.empty(0)), candidates.without(edges).degrees()
+    return calibration.with_total(sample, sample.source_weights.sum() * degrees[degrees > 0].mean())
 
 
 def carry_over(calibration: Calibration, before: Scorer, after: Scorer, candidates: Candidates) -> Calibration:

@@ -43,8 +43,8 @@ class BothWays:
 
 
 def oriented(scorer: Scorer, symmetric: bool) -> Scorer:
-    """The scorer, made symmetric if its relation is and it does not declare itself so."""
-    return BothWays(scorer) if symmetric and not getattr(scorer, "symmetric", False) else scorer
+    """The scorer, made symmetric if its relation is."""
+    return BothWays(scorer) if symmetric else scorer
 
 
 class Collector(Protocol):

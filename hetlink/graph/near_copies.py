@@ -3,7 +3,7 @@
 A node's profile lists its neighbours. Rare neighbours weigh more (inverse document frequency), each relation weighs
 the same, and two nodes are as similar as the cosine of their profiles. Another node is a near-copy if it
 
-- stands out from all the rest, and is at least half as similar as the nearest one, or
+- stands out from all the rest, and is either the nearest or fairly similar and at least half as near, or
 - is nearer to being identical than to being average.
 
 The first rule follows each node's own similarities, so it finds twins that have only some of their edges in common.
@@ -21,6 +21,7 @@ from hetlink.schema import EdgeType
 
 NONE = -1  # in place of a node's position
 STANDS_OUT = 3  # standard deviations above a node's mean similarity to its kind
+FAIRLY_SIMILAR = 0.25
 MOST_COPIES = 30  # a pair that none of a node's 30 nearest copies suggests is not obvious
 # Comparing the n nodes that share a neighbour takes n² products. The commonest neighbours, which say least, are
 # left out of the profiles once all comparisons of a kind would pass this many products, plus so many for each edge.
@@ -118,9 +119,10 @@ class _Profiles:
         mean, mean_square = (np.bincount(rows, v, len(nodes)) / max(self._count - 1, 1) for v in (values, values**2))
         nearest = np.zeros(len(nodes), dtype=np.float32)
         np.maximum.at(nearest, rows, values)
-        standing_out = np.maximum(mean + STANDS_OUT * np.sqrt((mean_square - mean**2).clip(min=0)), nearest / 2)
-        nearly_identical = (1 + mean) / 2
-        kept = np.flatnonzero(values > np.minimum(standing_out, nearly_identical)[rows])
+        stands_out = values > (mean + STANDS_OUT * np.sqrt((mean_square - mean**2).clip(min=0)))[rows]
+        is_near = values >= np.clip(FAIRLY_SIMILAR, nearest / 2, nearest)[rows]
+        is_nearly_identical = values > ((1 + mean) / 2)[rows]
+        kept = np.flatnonzero((stands_out & is_near) | is_nearly_identical)
         kept = kept[np.lexsort((others[kept], -values[kept], rows[kept]))]
         places = np.arange(len(kept)) - np.searchsorted(rows[kept], rows[kept])
         kept, places = kept[places < MOST_COPIES], places[places < MOST_COPIES]

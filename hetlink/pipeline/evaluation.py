@@ -13,7 +13,7 @@ from hetlink.evaluate.metrics import Metrics, summarise
 from hetlink.evaluate.outcome import Outcome
 from hetlink.evaluate.paired import Comparison, compare_outcomes
 from hetlink.graph.audit import Audit
-from hetlink.graph.folds import Split
+from hetlink.graph.folds import Seen, Split
 from hetlink.graph.naming import named_pairs
 from hetlink.schema import EdgeType, Relation
 
@@ -36,6 +36,11 @@ class Evaluation:
     @property
     def relations(self) -> list[Relation]:
         return [self.split.origin.relation(relation) for relation in self.outcomes]
+
+    def cold_node_counts(self) -> tuple[int, int]:
+        """How many sources, and how many targets, have no edge of the first relation in any fold."""
+        candidates = self.split.candidates(next(iter(self.outcomes)), Seen.ALL)
+        return int((candidates.degrees() == 0).sum()), int((candidates.reversed().degrees() == 0).sum())
 
     def summary(self) -> dict[str, Any]:
         return {"metrics": self.metrics, "baseline": self.baseline, "audit": self.audit, "comparison": self.comparison}

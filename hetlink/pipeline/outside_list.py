@@ -17,7 +17,7 @@ from hetlink.graph.audit import Auditor
 from hetlink.graph.folds import Seen
 from hetlink.graph.matching import Matches, PairList, as_pair_frame, match_pairs
 from hetlink.graph.steps import Steps
-from hetlink.loaders.pairs import read_pairs
+from hetlink.loaders.pairs import denied_pairs, read_pairs
 from hetlink.pipeline.evaluation import Evaluation, evaluation_fields
 from hetlink.pipeline.predictor import Predictor, open_model
 from hetlink.pipeline.scoring import report_unmatched
@@ -89,10 +89,10 @@ def evaluate(
 
 def _true_and_false(pairs: Any, negatives: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
     def read(listed: Any) -> pd.DataFrame:
-        return as_pair_frame(read_pairs(Path(listed)) if isinstance(listed, str | Path) else listed)
+        return as_pair_frame(read_pairs(listed) if isinstance(listed, str | Path) else listed)
 
     rows = read(pairs)
-    is_denied = np.zeros(len(rows), dtype=bool)
+    is_denied = denied_pairs(rows)
     if is_denied.all():
         raise InputError("Every row of the pairs is marked as false. Give such a list as the negatives.")
     false = [rows[is_denied]] if negatives is None else [rows[is_denied], read(negatives)]

@@ -18,6 +18,7 @@ from hetlink.errors import InputError, UnsavableError
 from hetlink.evaluate.metrics import Metrics
 from hetlink.pipeline import limits, options, writing
 from hetlink.pipeline.drawing import Splitter
+from hetlink.pipeline.evaluation import Evaluation
 from hetlink.pipeline.inventory import whole_graph
 from hetlink.pipeline.options import Date, Names, SplitOptions, listed
 from hetlink.pipeline.predictor import Predictor, check_embeds
@@ -25,6 +26,7 @@ from hetlink.pipeline.run_files import check_output_path, model_path, provisiona
 from hetlink.pipeline.training import check_method, train
 from hetlink.progress import notice
 from hetlink.schema import PREDICTED
+from hetlink.spreadsheet import write_csv
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class RunResult:
     seconds: dict[str, float]
     predictions: pd.DataFrame | None = None  # None if nothing was written
     _model: Callable[[], Predictor] | None = field(default=None, repr=False, compare=False)
+    evaluation: Evaluation | None = field(default=None, repr=False)  # with the audit and ranks; None for a classifier
 
     @cached_property
     def model(self) -> Predictor:
@@ -46,7 +49,8 @@ class RunResult:
         return self._model()
 
     def summary(self) -> dict[str, Any]:
-        return {"run": self.run, "metrics": self.metrics, "baseline": self.baseline, "seconds": self.seconds}
+        figures = self.evaluation.summary() if self.evaluation else {"metrics": self.metrics, "baseline": self.baseline}
+        return {"run": self.run, **figures, "seconds": self.seconds}
 
 
 class Stopwatch:
@@ -84,6 +88,7 @@ def run(
     keep: bool = False,
     write_embeddings: bool = False,
     save_model: str | Path | None = None,
+    ranks: str | Path | None = None,
     device: str | None = None,
     hyperparameters: Mapping[str, Any] | None = None,
 ) -> RunResult:
@@ -105,6 +110,7 @@ def run(
         keep: Keep the method's earlier predictions, rather than replace them.
         write_embeddings: Store the node vectors too.
         save_model: The model's file, in place of one in hetlink's home.
+        ranks: A CSV file for every test edge, with its score and both ranks.
         device: `cpu` or `cuda`. By default, a GPU if one works and the method can use it.
         hyperparameters: Those of the method's defaults to change.
 
@@ -122,6 +128,7 @@ def run(
         raise InputError("Name a relation to predict.")
     run_id, watch = writing.new_run_id(), Stopwatch()
     path = check_output_path(save_model or model_path(run_id)) if save_model or write else None
+    ranks_path = check_output_path(ranks) if ranks else None
 
     with watch.step("load"):
         whole_graph(db, graph, [*listed(relation), *listed(only), *listed(negatives)])
@@ -141,7 +148,11 @@ def run(
             is_savable = path is not None and _save(trained.unmeasured(), provisional, must=bool(save_model))
         with watch.step("evaluate"):
             evaluation = trained.evaluate(candidates=candidates)
-        result = partial(RunResult, run_id, evaluation.metrics, evaluation.baseline, watch.seconds)
+        if ranks_path:
+            write_csv(evaluation.ranks(), ranks_path)
+        result = partial(
+            RunResult, run_id, evaluation.metrics, evaluation.baseline, watch.seconds, evaluation=evaluation
+        )
         if path is None:
             return result(_model=partial(trained.refit, candidates=candidates))
 

@@ -75,7 +75,7 @@ def test_copies_are_found_whatever_their_number_and_likeness(family, kept):
     codes = [pairs[0] // family * 200 + pairs[1] for pairs in (test, edges[TREATS])]
     counts = [np.bincount(code, minlength=80_000) for code in codes]
     known_of_a_copy = counts[1][codes[0]] > counts[0][codes[0]]
-    assert is_novel[known_of_a_copy].mean() < (0.03 if kept > 0.5 else 0.12)
+    assert is_novel[known_of_a_copy].mean() < (0.05 if kept > 0.5 else 0.12)
     assert rows[0]["type"] == "near-copy" and rows[0]["share"] > 0.85 * known_of_a_copy.mean()
 
 
