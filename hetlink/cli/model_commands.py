@@ -25,14 +25,24 @@ def score(
         str, Argument(help="A table with the columns source and target: identifiers, names or synonyms. Or one node.")
     ],
     other: Annotated[str | None, Argument(help="The other node, to score one pair.", show_default=False)] = None,
+    current: Annotated[
+        bool, Option("--current", help="Use the graph as it is now. A name newer than the model does so too.")
+    ] = False,
     format_: opt.Format = "table",
 ) -> None:
     """Score a list of pairs, or one pair, with a saved model."""
     from hetlink.loaders import read_pairs
+    from hetlink.pipeline.current_graph import model_for_pairs
 
     check_choice("format", format_, FORMATS)
     listed = read_pairs(Path(pairs)) if other is None else [(pairs, other)]
-    print_frame(hetlink.open_model(model).score(listed), format_)
+    opened = hetlink.open_model(model)
+    if current:
+        with hetlink.connect() as db:
+            opened = opened.on(db)
+    else:
+        opened = model_for_pairs(opened, listed)
+    print_frame(opened.score(listed), format_)
 
 
 @app.command()

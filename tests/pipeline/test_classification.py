@@ -3,7 +3,7 @@ import pytest
 
 import hetlink
 from hetlink.errors import InputError, TrainingError
-from hetlink.pipeline import classification
+from hetlink.pipeline import pair_labels
 from tests.planted import group, load_edges, planted_edges, snapshot
 
 
@@ -40,7 +40,7 @@ def test_a_model_that_collapses_to_one_class_is_a_failed_run(labelled, monkeypat
         def pair_probabilities(self, pairs):
             return pairs.new_tensor([0, 1]).expand(pairs.shape[1], 2)
 
-    monkeypatch.setattr(classification, "fit_classifier", lambda *_, **__: AlwaysNone())
+    monkeypatch.setattr(pair_labels, "fit_classifier", lambda *_, **__: AlwaysNone())
     before = snapshot(labelled)
     with pytest.raises(TrainingError, match="answered 'none' for every test pair"):
         hetlink.classify(labelled, "labelled", "treats")

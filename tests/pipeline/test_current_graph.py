@@ -1,9 +1,13 @@
 """A saved model on a graph that has changed since."""
 
+import json
+
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 import hetlink
+from hetlink.cli import app
 from hetlink.errors import InputError, UnsavableError
 from hetlink.pipeline.current_graph import model_for_pairs
 from tests.planted import COLUMNS, DISEASES, GENES, GROUPS, group
@@ -63,12 +67,18 @@ def test_new_edges_count_and_deleted_nodes_are_not_predicted(planted, tmp_path):
         hetlink.write_back(planted, current)
 
 
-def test_only_a_name_that_the_graph_has_gained_brings_in_the_current_graph(planted, tmp_path):
+def test_the_command_uses_the_current_graph_on_request_or_for_a_name_that_it_has_gained(planted, tmp_path):
+    def score(*arguments):
+        result = CliRunner().invoke(app, ["score", str(tmp_path / "model"), *arguments, "--format", "json"])
+        return json.loads(result.stdout)[0]["score"]
+
     model = saved(planted, tmp_path, "degree")
+    before = model.score([("drug1", "disease0")])["score"].item()
     add_drug(planted, diseases=[0])
-    assert model_for_pairs(model, PAIRS) is model
+    assert score("drug1", "disease0") == pytest.approx(before, rel=1e-3)
+    assert score("drug1", "disease0", "--current") > 1.002 * before
+    assert 0 < score(NEW, "disease1") < 1
     assert model_for_pairs(model, [("misspelt", "disease1")]) is model
-    assert model_for_pairs(model, [(NEW, "disease1")]).score([(NEW, "disease1")])["score"].notna().all()
 
 
 def test_a_method_of_fixed_vectors_says_that_it_cannot(planted, tmp_path):
