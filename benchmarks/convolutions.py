@@ -29,10 +29,10 @@ NETWORKS: dict[str, dict[str, int]] = {
     "rgcn": {},
     "compgcn": {},
     "sage": {},
-    "sage-pretrained": {"pretraining_epochs": 50},
+    "sage-pretrained": {"pretraining_epochs": 30},
 }
-EPOCHS = 8  # too few for early stopping, so that both sides take the same steps
-RANDOM_NODES, RANDOM_RELATIONS, RANDOM_EDGES = 10_000, 100, 2_000  # of one kind; the edges of each relation
+EPOCHS = 6  # too few for early stopping, so that both sides take the same steps
+RANDOM_NODES, RANDOM_RELATIONS, RANDOM_EDGES = 10_000, 50, 2_000  # of one kind; the edges of each relation
 
 
 class SparseMessageGraph(MessageGraph):

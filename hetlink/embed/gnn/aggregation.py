@@ -29,7 +29,8 @@ def add_mean_of_messages(out: Tensor, message: Callable[[Tensor], Tensor], x: Te
     `message` must be affine in each row. The mean of the messages is then the message of the mean, so it is
     computed for the senders or for the receivers with an edge, whichever are fewer.
     """
-    degrees = torch.from_numpy(_count(*arrays(edge_index[1]), len(out)))
+    degrees = torch.zeros(len(out), dtype=torch.int32)
+    _count(*arrays(edge_index[1], degrees))
     shares = 1 / degrees.clamp(min=1)
     linked = degrees.nonzero().flatten()
     if len(x) <= len(linked):
@@ -60,13 +61,11 @@ class _AddMeans(torch.autograd.Function):
 
 
 @numba.njit(cache=True)
-def _count(nodes: np.ndarray, node_count: int) -> np.ndarray:
-    counts = np.zeros(node_count, dtype=np.int32)
+def _count(nodes: np.ndarray, counts: np.ndarray) -> None:
     for node in nodes:
-        if not 0 <= node < node_count:
+        if not 0 <= node < len(counts):
             raise IndexError("edge_index names a node that x lacks.")
         counts[node] += 1
-    return counts
 
 
 @cache

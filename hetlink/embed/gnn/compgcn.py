@@ -45,7 +45,7 @@ class CompGCNConv(MessagePassing):
     """All relations share one weight matrix for each direction: original, inverse and self-loop."""
 
     def __init__(self, width: int, composition: str) -> None:
-        super().__init__(aggr="mean")
+        super().__init__(aggr="mean")  # of the senders' rows, which `transform` has made messages
         self.composition = composition
         self.original, self.inverse, self.loop = (nn.Linear(width, width, bias=False) for _ in range(3))
         self.relation_update = nn.Linear(width, width, bias=False)
