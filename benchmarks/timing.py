@@ -41,6 +41,10 @@ class Results:
             print(name, self._kept[name], file=sys.stderr)
         return self._kept[name]
 
+    def forget(self, name: str) -> None:
+        del self._kept[name]
+        self.path.write_text(json.dumps(self._kept))
+
     def record(self, name: str, measure: Callable[[], Row]) -> Row:
         self.rows[name] = self.keep(name, measure)
         return self.rows[name]

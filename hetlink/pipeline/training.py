@@ -14,6 +14,7 @@ from hetlink.embed.method import Method, MethodOnGraph
 from hetlink.embed.task import Task
 from hetlink.errors import InputError
 from hetlink.evaluate.calibration import Calibration
+from hetlink.evaluate.metrics import Metrics, summarise
 from hetlink.evaluate.outcome import Outcome, measure
 from hetlink.evaluate.scorer import Scorer, oriented, tabulated
 from hetlink.formats.weight_cache import DiskCache
@@ -158,6 +159,19 @@ class Trained:
     ) -> list[Outcome]:
         """One for each choice of candidates. `tested_on` sets what the model learns from, in place of its own way."""
         tested = self._tested if (tested_on or self.tested_on) == Seen.VALIDATION else self.fitted
+        return self._measured(tested, relation, candidates, heads=heads)
+
+    def rehearse(self) -> Metrics:
+        """The metrics of the model that a run would write if the test edges did not exist. It costs a refit.
+
+        `evaluate` tests a method without the last refit, so only this shows whether calibration outlasts that.
+        """
+        written = self._refitted(Seen.VALIDATION, final=True)
+        return summarise([self._measured(written, relation, ["all"], heads=True)[0] for relation in self.split.edges])
+
+    def _measured(
+        self, tested: MethodOnGraph, relation: EdgeType, candidates: Sequence[str], *, heads: bool
+    ) -> list[Outcome]:
         scorer = tabulated(self._oriented(tested, relation), self.split.shape(relation))
         return measure(
             scorer,
@@ -199,8 +213,8 @@ class Trained:
     def _tested(self) -> MethodOnGraph:
         return self._refitted(Seen.VALIDATION)
 
-    def _refitted(self, seen: Seen) -> MethodOnGraph:
-        task = task_of(self.split, seen)
+    def _refitted(self, seen: Seen, *, final: bool = False) -> MethodOnGraph:
+        task = replace(task_of(self.split, seen), final=final or seen == Seen.ALL)
         with gpu_errors_explained():
             return MethodOnGraph(self.fitted.method.refit(task), task.graph)
 
