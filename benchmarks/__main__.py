@@ -1,4 +1,4 @@
-"""Runs the benchmarks against a scratch Neo4j, and prints their tables as Markdown."""
+"""Runs the speed benchmarks, or that of accuracy, against a scratch Neo4j, and prints their tables as Markdown."""
 
 import argparse
 import os
@@ -10,10 +10,12 @@ from benchmarks.timing import Results
 from hetlink import LocalServer
 from hetlink.pipeline.options import DEFAULT_METHOD
 
-SECTIONS = ("accuracy", "commands", "convolutions", "memory", "peers", "scale")
+SPEED = ("commands", "convolutions", "memory", "peers", "scale")
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--only", choices=SECTIONS, action="append", help="run this section alone; may be repeated")
+parser.add_argument(
+    "--only", choices=(*SPEED, "accuracy"), action="append", help="run this section alone; may be repeated"
+)
 parser.add_argument("--out", type=Path, default=Path("results"), help="finished rows here are not run again")
 parser.add_argument("--row", choices=accuracy.ROWS, action="append", help="of accuracy: a row to run; may be repeated")
 parser.add_argument("--method", default=DEFAULT_METHOD, help="of accuracy: the method to measure")
@@ -22,7 +24,7 @@ arguments = parser.parse_args()
 
 # Graphs are dropped and loaded again, so never on a server that holds real work.
 os.environ.pop("NEO4J_URI", None)
-for section in arguments.only or SECTIONS:
+for section in arguments.only or SPEED:
     folder = arguments.out.resolve() / section
     os.environ["HETLINK_HOME"] = str(folder / "home")
     results = Results(folder / "results.json")

@@ -78,7 +78,7 @@ def measure(
             try:
                 run = partial(_one_seed, db, data, question, method)
                 seeds = [results.keep(f"{name}, {method}, seed {seed}", partial(run, seed)) for seed in question.seeds]
-            except hetlink.HetlinkError as error:
+            except (hetlink.HetlinkError, FileNotFoundError) as error:
                 results.rows[name] = {"not measured": str(error)}
             else:
                 results.rows[name] = _row(question, method, seeds)
@@ -107,6 +107,7 @@ def _one_seed(db: hetlink.Database, data: Path, question: Question, method: str,
         "novel": metrics["novel"].get(question.figure[0], {}).get("mrr"),
         "novel share": metrics["novel"]["edges"] / metrics["test_edges"],
         "expected / found": metrics["expected_edges"] / metrics["test_edges"],
+        "test edges": metrics["test_edges"],
         "features": options.get("features", []),
         "CPU s": time.process_time() - start,
     }
@@ -133,5 +134,6 @@ def _row(question: Question, method: str, seeds: list[Row]) -> Row:
         "a seed's 95% interval": f"{low:.3f} to {high:.3f}",
         "degree baseline": average("degree"),
         **{name: average(name) for name in ("novel", "novel share", "expected / found")},
+        "test edges": round(mean(seed["test edges"] for seed in seeds)),
         "CPU s": round(mean(seed["CPU s"] for seed in seeds)),
     }
