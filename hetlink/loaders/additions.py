@@ -15,6 +15,7 @@ from hetlink.loaders.direction import describe
 from hetlink.loaders.placing import End, Place, place
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import ENDS, Rows, property_names
+from hetlink.loaders.sheet import folded
 from hetlink.loaders.stored_nodes import Mention, StoredNodes
 from hetlink.loaders.tables import GraphTables
 from hetlink.loaders.user_files import Sources, listed, read_inputs
@@ -29,6 +30,7 @@ def read_additions(stored: GraphTables, *, nodes: Sources = None, edges: Sources
     if not listed(nodes) and not listed(edges):
         raise InputError("There is nothing to add. Pass --edges FILE, --nodes FILE or both.")
     reading, known = Reading(**options), StoredNodes(stored.nodes)
+    reading.verbs = {folded(name) for r in stored.relations for name in (r.type, r.verb, r.abbreviation) if name}
     contents = read_inputs(nodes, edges, {}, reading)
     node_parts = [_identified(rows, known) for rows in contents.nodes + contents.described]
     # With a list of nodes, a new node must be on it. One that has no kind there gets it from its edges.
@@ -104,7 +106,7 @@ def _resolved(
 def _in_direction(rows: Rows, known: StoredNodes) -> Rows:
     """The ends that were found, swapped where the file lists an edge the other way round."""
     if (turned := rows.frame.turned.to_numpy(bool)).any():
-        notice(f"Turned {turned.sum():,} edges round, to run as their relation does.")
+        notice(f"Edges that are turned round, to run as their relation does: {turned.sum():,}.")
     columns = {}
     for end, other in (ENDS, ENDS[::-1]):
         own, others = (_cells(rows.frame, f"{e}_found", f"{e}_kind", f"{e}_name").to_numpy() for e in (end, other))

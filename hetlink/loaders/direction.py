@@ -70,7 +70,7 @@ def describe(
 
 def lists_both_directions(relation: Relation, sources: np.ndarray, targets: np.ndarray) -> bool:
     """Whether so many edges are also listed reversed that the relation is taken to have no direction."""
-    mirrored = _packed(sources, targets).isin(_packed(targets, sources))
+    mirrored = _mirrored(sources, targets)
     mutual, same_kind = bool(mirrored.size and mirrored.mean() >= RESTATED_SHARE), relation.source == relation.target
     if mutual and same_kind:
         share = f"{mirrored.mean():.0%}"
@@ -84,13 +84,18 @@ def lists_both_directions(relation: Relation, sources: np.ndarray, targets: np.n
 
 
 def _has_no_direction(relation: Relation, edges: pd.DataFrame, declared: bool) -> bool:
+    is_known, ends = declared or bool(_UNDIRECTED.fullmatch(relation.type)), edges[["source", "target"]].to_numpy().T
     if "fold" in edges and (crossing := _mirrored_across_folds(edges)):
         # Joining the two directions would change the folds, which others' results rest on.
-        notice(f"{relation.full_name} stays directed: the reverse of {crossing:,} of its edges is in another fold.")
+        if is_known or _mirrored(*ends).mean() >= RESTATED_SHARE:
+            notice(f"{relation.full_name} stays directed: the reverse of {crossing:,} of its edges is in another fold.")
         return False
-    if declared or _UNDIRECTED.fullmatch(relation.type):
-        return True
-    return lists_both_directions(relation, edges.source.to_numpy(), edges.target.to_numpy())
+    return is_known or lists_both_directions(relation, *ends)
+
+
+def _mirrored(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """For each distinct edge, whether its reverse is listed too."""
+    return _packed(sources, targets).isin(_packed(targets, sources))
 
 
 def _mirrored_across_folds(edges: pd.DataFrame) -> int:

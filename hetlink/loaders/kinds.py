@@ -61,10 +61,14 @@ def all_nodes(contents: Contents) -> list[Rows]:
         for part in mentioned:
             is_described = part.frame.identifier.isin(described).to_numpy() & ("kind" not in part.frame)
             parts.append(part.without(is_described))
-    kindless = [part.frame for part in parts if "kind" not in part.frame]
+    kindless = [part for part in parts if "kind" not in part.frame]
     if not kindless:
         return parts
-    kinds = _kinds_of(_identifiers([part for part in parts if "kind" not in part.frame]), known, mentioned)
+    kinds = _kinds_of(_identifiers(kindless), known, mentioned)
+    for part in contents.described:  # an ontology's terms are of one kind, if other files give it to some of them
+        is_term = kinds.index.isin(part.frame.identifier) if "kind" not in part.frame else []
+        if any(is_term) and len(given := set(kinds[is_term].unique()) - {DEFAULT_KIND}) == 1:
+            kinds[is_term] = given.pop()
     return [part if "kind" in part.frame else part.having(_with_kinds(part.frame, kinds)) for part in parts]
 
 

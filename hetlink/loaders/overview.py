@@ -66,7 +66,7 @@ class Overview:
 
     def in_short(self) -> list[str]:
         directions = self.relations.direction.value_counts()
-        others = [f"{count:,} {direction}" for direction, count in directions.items() if direction != "directed"]
+        others = [f"{direction}: {count:,}" for direction, count in directions.items() if direction != "directed"]
         relations = _counted(len(self.relations), "relation") + f" ({', '.join(others)})" * bool(others)
         return [f"The files have {_counted(len(self.kinds), 'kind')} and {relations}.", *self.remarks()]
 

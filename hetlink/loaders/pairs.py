@@ -60,6 +60,8 @@ def read_names(source: str | Path | pd.DataFrame) -> list[str]:
     if fit(first) and (headed := sheet.find_header(fit)):
         sheet, position = headed, node_columns(headed.header, {"kind": ""}).roles["id"]
         names = sheet.text(position).tolist()
+    elif len(first) > 1 and sheet.head and is_header_word(first[0]) and sheet.delimiter != " ":
+        names = sheet.headed_by(min(sheet.head)).text(0).tolist()
     elif sheet.delimiter in ("", "\t") and sheet.cells.shape[1] > 1:
         names = with_any_header(sheet, [0]).text(0).tolist()
     else:

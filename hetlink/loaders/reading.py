@@ -32,6 +32,7 @@ class Reading:
     roles: dict[str, dict[str, str]] = field(default_factory=dict, init=False)  # file -> role -> header
     left_out: Counter[str] = field(default_factory=Counter, init=False)  # reason -> rows
     faults: list[str] = field(default_factory=list, init=False)
+    verbs: set[str] = field(default_factory=set, init=False)  # folded names of relations, which no header has
     found_triples: bool = field(default=False, init=False)  # so a later, tiny part has no header either
 
     def __post_init__(self) -> None:

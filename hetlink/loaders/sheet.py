@@ -91,7 +91,11 @@ class Sheet:
 
     def headed_by(self, line: int) -> "Sheet":
         sheet, header = self.starting_at(line), self.head[line]
-        cells = sheet.cells.iloc[1:]
+        cells, below = sheet.cells.iloc[1:], [row for number, row in self.head.items() if number > line]
+        if below and all(
+            row[0] == str(n) and len(row) == len(header) + 1 and row[-1] for n, row in enumerate(below, 1)
+        ):
+            header = ["", *header]  # R's write.table numbers the rows, in a column with no header
         repeated = np.ones(len(cells), bool)  # as when files are pasted together
         for position, text in enumerate(header):
             if text and repeated.any():
@@ -107,8 +111,10 @@ class Sheet:
 
     def reads_as_data(self, line: int, positions: Sequence[int]) -> bool:
         """Whether a cell of this row recurs below it, but for its digits, in one of the columns."""
+        cells = {p: cell for p, cell in enumerate(self.head[line]) if cell and p in positions}
         shapes = {_shape(cell) for position in positions for cell in self._below(line, position)}
-        return any(_shape(cell) in shapes for p, cell in enumerate(self.head[line]) if cell and p in positions)
+        recurs_later = ((self.cells[p].iloc[len(self.head) :] == cell).any() for p, cell in cells.items())
+        return any(_shape(cell) in shapes for cell in cells.values()) or any(recurs_later)
 
     def reads_as_header(self, line: int, ends: Sequence[int]) -> bool:
         """Whether a row names its columns, given the columns that hold nodes."""

@@ -62,12 +62,7 @@ def frame_sheet(frame: pd.DataFrame, name: str) -> Sheet:
     check_length(name, len(frame))
     if any(level and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index()
-    arrays = [
-        from_values(column.where(column.notna(), None).tolist())
-        if column.dtype == object
-        else storable(pa.array(column))
-        for _, column in frame.items()
-    ]
+    arrays = [_from_series(column) for _, column in frame.items()]
     is_numbered = list(frame.columns) == list(range(frame.shape[1]))
     return _typed_sheet(name, [] if is_numbered else [str(label).strip() for label in frame.columns], arrays)
 
@@ -116,6 +111,14 @@ def record_sheet(file: str, records: Iterable[tuple[int, Any]], unit: str) -> Sh
         raise InputError(f"{file} is empty.")
     cells = pd.DataFrame({position: stack(frames, name).array for position, name in enumerate(header)}, numbers)
     return Sheet(file, cells, header, unit=unit)
+
+
+def _from_series(column: pd.Series) -> pa.Array:
+    if column.dtype.kind == "m" or isinstance(column.dtype, pd.PeriodDtype):  # Arrow would give bare counts
+        return storable(pa.array(column.astype(str)))
+    if column.dtype == object:
+        return from_values(column.where(column.notna(), None).tolist())
+    return storable(pa.array(column))
 
 
 def _typed_sheet(file: str, header: list[str], arrays: list[pa.Array]) -> Sheet:

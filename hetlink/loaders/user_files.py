@@ -34,6 +34,8 @@ def listed(sources: Sources) -> list[Path | pd.DataFrame]:
     if sources is None:
         return []
     several = [sources] if isinstance(sources, str | Path | pd.DataFrame) else sources
+    if not isinstance(several, Sequence) or not all(isinstance(source, Source) for source in several):
+        raise InputError("Nodes and edges are paths or pandas frames. Put other rows in a `pd.DataFrame` first.")
     return [source if isinstance(source, pd.DataFrame) else Path(source).expanduser() for source in several]
 
 

@@ -62,6 +62,7 @@ SPELLINGS = {
     "no-break spaces": lambda text: text.replace(" ", "\u00a0"),
     "long comment": lambda text: "# edges run from a, to b\n" * 300 + text,
     "header in a comment": lambda text: "# Fields:\n# " + text.replace("\n", "\n#\n", 1),
+    "row numbers of R": lambda text: "".join(f"{n}," * bool(n) + row for n, row in enumerate(text.splitlines(True))),
     "padding": lambda text: text.replace(",", " , "),
     "decomposed accents": lambda text: unicodedata.normalize("NFD", text),
     "quoted": each_line(lambda line: '"' + line.replace(",", '","') + '"'),

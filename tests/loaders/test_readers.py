@@ -242,6 +242,12 @@ def test_hpo_annotations(load):
     assert node_list(graph)[0] == ("Disease", "D:1", "flu")
 
 
+def test_an_ontology_takes_the_kind_that_annotations_give_its_terms(tmp_path):
+    ontology = write(tmp_path, "hp.obo", "[Term]\nid: HP:1\nname: All\n[Term]\nid: HP:2\nis_a: HP:1\n")
+    graph = read_graph("mine", edges=[write(tmp_path, "a.hpoa", "database_id\thpo_id\nD:1\tHP:2\n"), ontology])
+    assert node_list(graph) == [("Disease", "D:1", "D:1"), ("Phenotype", "HP:1", "All"), ("Phenotype", "HP:2", "HP:2")]
+
+
 def test_sssom(load):
     graph = load(
         "# curie_map:\n#   A: x\nsubject_id,subject_label,predicate_id,predicate_modifier,object_id\n"

@@ -128,7 +128,9 @@ def headerless_layout(sheet: Sheet, reading: Reading) -> dict[str, str] | None:
     is_certain = reading.found_triples
     if sheet.head:
         line = sheet.first_full_row()
-        is_certain |= all("::" in cell for cell in sheet.head[line][: width : width - 1])  # DRKG
+        cells = sheet.head[line]
+        is_certain |= all("::" in cell for cell in cells[: width : width - 1])  # DRKG
+        is_certain |= any(folded(cell) in reading.verbs for cell in cells[1 : width - 1])
         if not (is_certain or sheet.reads_as_data(line, range(width))) or sheet.reads_as_header(line, [0, width - 1]):
             return None
     if width == 2:
