@@ -107,7 +107,7 @@ def _in_direction(rows: Rows, known: StoredNodes) -> Rows:
     """The ends that were found, swapped where the file lists an edge the other way round."""
     if (turned := rows.frame.turned.to_numpy(bool)).any():
         notice(f"Edges that are turned round, to run as their relation does: {turned.sum():,}.")
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for end, other in (ENDS, ENDS[::-1]):
         own, others = (_cells(rows.frame, f"{e}_found", f"{e}_kind", f"{e}_name").to_numpy() for e in (end, other))
         identifiers, kinds, names = np.where(turned[:, None], others, own).T

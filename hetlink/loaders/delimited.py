@@ -32,7 +32,7 @@ Record = tuple[int, list[str]]  # a row's first line, and its cells
 
 def opening(path: Path, encoding: str) -> tuple[list[str], list[str]]:
     """The comments and blank lines that a text file starts with, and the first lines after them."""
-    lines, comments = text_lines(path, encoding), []
+    lines, comments = text_lines(path, encoding), list[str]()
     for line in lines:
         if line.strip() and not line.startswith(("#", "!")):
             return comments, [line, *islice(lines, HEAD_ROWS)]

@@ -65,7 +65,7 @@ def read_names(source: str | Path | pd.DataFrame) -> list[str]:
     elif sheet.delimiter in ("", "\t") and sheet.cells.shape[1] > 1:
         names = with_any_header(sheet, [0]).text(0).tolist()
     else:
-        names = _lines(Path(source).expanduser()) if sheet.delimiter else list(as_text(sheet.cells[0]))  # type: ignore[arg-type]
+        names = _lines(Path(source).expanduser()) if sheet.delimiter else list(as_text(sheet.cells[0]))
         names = names[not sheet.header and is_header_word(names[0]) :]
     if not any(names):
         raise InputError(f"{sheet.file} lists no nodes.")

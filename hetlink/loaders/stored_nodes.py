@@ -82,7 +82,7 @@ class StoredNodes:
     @cached_property
     def _spellings(self) -> dict[tuple[str, str], set[str]]:
         """By kind and first letter, which keeps the comparisons few."""
-        spellings = defaultdict(set)
+        spellings: dict[tuple[str, str], set[str]] = defaultdict(set)
         for kind, *texts in self.table[["kind", "identifier", "name"]].to_numpy().tolist():
             for text in texts:
                 spellings[kind, text.casefold()[:1]].add(text.casefold())

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -22,8 +23,8 @@ from hetlink.loaders.rows import ENDS, FOLD, Contents, Rows
 from hetlink.progress import notice
 from hetlink.schema import PREDICTED
 
-Source = str | Path | pd.DataFrame
-Sources = Source | Sequence[Source] | None
+Source: TypeAlias = str | Path | pd.DataFrame
+Sources: TypeAlias = Source | Sequence[Source] | None
 
 # What lies beside the data in a folder.
 _NOT_DATA = re.compile(r"_.*|(?:readme|licen[cs]e).*|.*\.(?:md|sh|ps1|py|log|report|crc|ya?ml|toml|pdf|html|png)|~\$.*")

@@ -48,7 +48,8 @@ def test_properties_and_additions_reach_the_database(db, tmp_path):
     hetlink.add(db, "mine", nodes=nodes, edges=pd.DataFrame({"source": ["7"], "target": ["Drug::2"], "dose": [3]}))
     run("add", "mine", "--edges", write(tmp_path, "more.txt", "Drug::1\tTreats\tNew Fever\n"))
     rows = db.read(
-        "MATCH (a:Drug)-[e]->(b) RETURN a.identifier AS a, type(e) AS e, b.name AS b, a.vector, e.seen, e.dose ORDER BY a, e, b"
+        "MATCH (a:Drug)-[e]->(b) "
+        "RETURN a.identifier AS a, type(e) AS e, b.name AS b, a.vector, e.seen, e.dose ORDER BY a, e, b"
     )
     assert [list(row.values()) for row in rows] == [
         ["Drug::1", "treats", "Disease::1", None, date(2020, 1, 31), None],
