@@ -21,9 +21,8 @@ from hetlink.loaders.reading import Reading
 from hetlink.loaders.sheet import HEAD_ROWS, Sheet
 
 DELIMITERS = "\t,;|"
-BLOCK_BYTES = 1 << 24
+BLOCK_BYTES = 1 << 22
 BATCH_ROWS = 100_000
-TEXT = pa.dictionary(pa.int32(), pa.string())
 
 csv.field_size_limit(max(csv.field_size_limit(), BLOCK_BYTES))  # a sequence may be longer than the default allows
 
@@ -114,13 +113,14 @@ class _Text:
                         newlines_in_values=self.quoted,
                         ignore_empty_lines=False,
                     ),
-                    arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT)),
+                    arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
                 ):
                     batches.append(batch)
                     check_length(self.path, rows := rows + len(batch))
             except pa.ArrowInvalid:
                 return None
-        columns = [column.combine_chunks() for column in pa.Table.from_batches(batches).columns]
+        columns = [column.dictionary_encode().combine_chunks() for column in pa.Table.from_batches(batches).columns]
+        batches.clear()
         for position, column in enumerate(columns):
             unusual = r"[\x00\r\n]" + f"|^{self.comment}" * (position == 0)
             if pc.any(pc.match_substring_regex(column.dictionary, unusual)).as_py():

@@ -75,7 +75,7 @@ class StoredNodes:
 
     def is_likely_typo(self, text: str, kind: str) -> bool:
         """Whether the text nearly spells a node. Identifiers that differ in their digits alone are no sign of that."""
-        spellings = self._spellings.get((kind, text.casefold()[:1]), [])
+        spellings = self._spellings.get((kind, text.casefold()[:1]), set())
         close = get_close_matches(text.casefold(), spellings, cutoff=TYPO_LIKENESS) if not _is_code(text) else []
         return text.casefold() in spellings or any(_letters(other) != _letters(text.casefold()) for other in close)
 
