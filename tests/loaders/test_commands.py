@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 import hetlink
 from hetlink.cli import app
 from hetlink.errors import InputError
-from hetlink.pipeline.studies.plan import read_plan
+from hetlink.pipeline.experiments.plan import read_plan
 from tests.loaders.graphs import write
 
 EDGES = "source,relation,target,label,seen\nDrug::1,treats,Disease::1,1,2020-01-31\nDrug::2,treats,Disease::1,0,\n"
