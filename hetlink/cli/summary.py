@@ -10,7 +10,7 @@ from hetlink.cli.output import print_metrics, print_rows, printable
 from hetlink.schema import Relation
 
 if TYPE_CHECKING:
-    from hetlink.pipeline.evaluation import Evaluation
+    from hetlink.pipeline.figures import Evaluation
 
 Metrics = Mapping[str, Any]
 Details = Annotated[bool, Option("--details", help="Print every figure and the whole audit, in place of the summary.")]

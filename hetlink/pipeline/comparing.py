@@ -1,8 +1,8 @@
 """Sets two methods side by side on one split."""
 
 from hetlink.errors import InputError
-from hetlink.evaluate.paired import Comparison, compare_outcomes
-from hetlink.pipeline.evaluation import Evaluation
+from hetlink.evaluate.significance import Comparison, compare_outcomes
+from hetlink.pipeline.figures import Evaluation
 from hetlink.pipeline.whole_run import RunResult
 
 

@@ -18,9 +18,9 @@ from hetlink.graph.folds import Seen
 from hetlink.graph.matching import Matches, PairList, as_pair_frame, match_pairs
 from hetlink.graph.steps import Steps
 from hetlink.loaders.pairs import denied_pairs, read_pairs
-from hetlink.pipeline.evaluation import Evaluation, evaluation_fields
+from hetlink.pipeline.figures import Evaluation, evaluation_fields
+from hetlink.pipeline.listed_pairs import report_unmatched
 from hetlink.pipeline.predictor import Predictor, open_model
-from hetlink.pipeline.scoring import report_unmatched
 from hetlink.progress import notice
 from hetlink.schema import EdgeType, Relation, find_relation
 

@@ -16,7 +16,7 @@ from hetlink.embed.fixed import FixedScorers
 from hetlink.embed.method import MethodOnGraph
 from hetlink.embed.task import Task
 from hetlink.errors import InputError, TrainingError
-from hetlink.evaluate.classes import class_metrics, draw_confusion
+from hetlink.evaluate.confusion import class_metrics, draw_confusion
 from hetlink.evaluate.metrics import Metrics
 from hetlink.graph.folds import Folds, Seen, Split, among
 from hetlink.pipeline import limits, options, writing

@@ -23,9 +23,9 @@ from hetlink.graph.folds import Seen
 from hetlink.graph.matching import PairList
 from hetlink.graph.naming import named_pairs
 from hetlink.pipeline import limits
+from hetlink.pipeline.listed_pairs import scored_list
 from hetlink.pipeline.options import TOP_K, TopK, check_top_k
 from hetlink.pipeline.run_files import model_path
-from hetlink.pipeline.scoring import scored_list
 from hetlink.schema import EdgeType, PathKind, Relation
 
 

@@ -7,7 +7,7 @@ from hetlink.evaluate.outcome import Question
 from hetlink.graph.audit import Audit, Auditor
 from hetlink.graph.folds import Seen, Split
 from hetlink.graph.steps import Steps
-from hetlink.pipeline.calibrating import Calibrator
+from hetlink.pipeline.probabilities import Calibrator
 from hetlink.schema import EdgeType
 
 

@@ -21,10 +21,10 @@ from hetlink.formats.weight_cache import DiskCache
 from hetlink.graph.audit import Audit
 from hetlink.graph.folds import Seen, Split
 from hetlink.pipeline import limits
-from hetlink.pipeline.calibrating import Calibrator
-from hetlink.pipeline.evaluation import Evaluation, evaluation_fields
+from hetlink.pipeline.figures import Evaluation, evaluation_fields
 from hetlink.pipeline.options import CANDIDATES, DEFAULT_METHOD, MODES, check_choice, check_seed
 from hetlink.pipeline.predictor import Predictor
+from hetlink.pipeline.probabilities import Calibrator
 from hetlink.pipeline.questions import audit_split, check_rankable, question_of
 from hetlink.schema import EdgeType
 

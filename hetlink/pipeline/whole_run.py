@@ -18,7 +18,7 @@ from hetlink.errors import InputError, UnsavableError
 from hetlink.evaluate.metrics import Metrics
 from hetlink.pipeline import limits, options, writing
 from hetlink.pipeline.drawing import Splitter
-from hetlink.pipeline.evaluation import Evaluation
+from hetlink.pipeline.figures import Evaluation
 from hetlink.pipeline.inventory import whole_graph
 from hetlink.pipeline.options import Date, Names, SplitOptions, listed
 from hetlink.pipeline.predictor import Predictor, check_embeds

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hetlink.evaluate.paired import paired_test
+from hetlink.evaluate.significance import paired_test
 
 # One column for each ranked test edge. The rows are its rank, the node that asks and the other end.
 EdgeRanks = np.ndarray

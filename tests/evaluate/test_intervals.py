@@ -6,7 +6,7 @@ from hetlink.evaluate.calibration import Calibration
 from hetlink.evaluate.intervals import Bootstrap
 from hetlink.evaluate.metrics import summarise
 from hetlink.evaluate.outcome import Question, measure
-from hetlink.evaluate.paired import paired_test
+from hetlink.evaluate.significance import paired_test
 from tests.evaluate.tables import Table, random_case
 
 

@@ -8,7 +8,7 @@ import torch
 from hetlink.embed.vector_scorers import VectorScorer
 from hetlink.evaluate import scorer
 from hetlink.evaluate.candidates import Candidates
-from hetlink.evaluate.classes import class_metrics
+from hetlink.evaluate.confusion import class_metrics
 from hetlink.evaluate.scorer import tabulated
 from hetlink.evaluate.top import top_pairs
 from tests.evaluate.tables import Table, pairs, random_case

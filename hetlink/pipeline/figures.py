@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from hetlink.evaluate.metrics import Metrics, summarise
 from hetlink.evaluate.outcome import Outcome
-from hetlink.evaluate.paired import Comparison, compare_outcomes
+from hetlink.evaluate.significance import Comparison, compare_outcomes
 from hetlink.graph.audit import Audit
 from hetlink.graph.folds import Seen, Split
 from hetlink.graph.naming import named_pairs
