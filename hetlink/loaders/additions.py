@@ -10,7 +10,6 @@ import pandas as pd
 
 from hetlink.errors import InputError, near_matches
 from hetlink.loaders.build import build
-from hetlink.loaders.cells import constant, distinct
 from hetlink.loaders.direction import describe
 from hetlink.loaders.placing import End, Place, place
 from hetlink.loaders.reading import Reading
@@ -18,6 +17,7 @@ from hetlink.loaders.rows import ENDS, Rows, property_names
 from hetlink.loaders.sheet import folded
 from hetlink.loaders.stored_nodes import Mention, StoredNodes
 from hetlink.loaders.tables import GraphTables
+from hetlink.loaders.text_columns import constant, distinct
 from hetlink.loaders.user_files import Sources, listed, read_inputs
 from hetlink.progress import notice
 from hetlink.schema import Relation

@@ -8,13 +8,13 @@ import pandas as pd
 import pyarrow as pa
 
 from hetlink.errors import InputError
-from hetlink.loaders.cells import distinct
 from hetlink.loaders.node_index import NodeIndex
 from hetlink.loaders.properties import arrow_column
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.repeats import gather_properties, merge_properties
 from hetlink.loaders.rows import ENDS, Rows
 from hetlink.loaders.tables import GraphTables
+from hetlink.loaders.text_columns import distinct
 from hetlink.schema import DENIED, Relation
 
 # With `node_index.MAX_NODES`, an edge fits one 64-bit integer.

@@ -15,10 +15,10 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from hetlink.errors import InputError
-from hetlink.loaders.cells import categories, tidy
 from hetlink.loaders.files import check_length, is_utf8, open_bytes, plain_name, text_lines
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.sheet import HEAD_ROWS, Sheet
+from hetlink.loaders.text_columns import categories, tidy
 
 DELIMITERS = "\t,;|"
 BLOCK_BYTES = 1 << 22

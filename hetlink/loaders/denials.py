@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hetlink.loaders.cells import in_use, matches, recode
 from hetlink.loaders.columns import Header
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import Rows
 from hetlink.loaders.sheet import Sheet, folded
+from hetlink.loaders.text_columns import in_use, matches, recode
 from hetlink.progress import notice
 
 YES = r"(?i:\+?1(?:\.0+)?|true|t|yes|y|positive|pos|present|active)"

@@ -6,9 +6,9 @@ from collections.abc import Collection
 import pandas as pd
 
 from hetlink.errors import InputError
-from hetlink.loaders.cells import as_text, distinct
 from hetlink.loaders.properties import split_lists
 from hetlink.loaders.rows import ENDS, PROPERTY, Contents, Rows
+from hetlink.loaders.text_columns import as_text, distinct
 
 DEFAULT_KIND = "Node"
 KIND_PREFIX = r"^[^:]+::"

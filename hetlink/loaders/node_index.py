@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 
 from hetlink.errors import InputError, near_matches
-from hetlink.loaders.cells import distinct, matches
 from hetlink.loaders.properties import arrow_column
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.repeats import gather_properties, merge_properties
 from hetlink.loaders.rows import ENDS, Rows
+from hetlink.loaders.text_columns import distinct, matches
 from hetlink.progress import notice
 
 MAX_NODES = 20_000_000

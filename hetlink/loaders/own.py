@@ -8,13 +8,13 @@ from pathlib import Path
 
 from hetlink.errors import InputError
 from hetlink.loaders.build import build
-from hetlink.loaders.cells import constant, in_use, matches
 from hetlink.loaders.direction import describe
 from hetlink.loaders.kinds import all_nodes
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import ENDS, Rows
 from hetlink.loaders.sheet import folded
 from hetlink.loaders.tables import GraphTables
+from hetlink.loaders.text_columns import constant, in_use, matches
 from hetlink.loaders.user_files import Sources, read_inputs
 from hetlink.progress import notice
 

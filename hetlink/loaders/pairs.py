@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from hetlink.errors import InputError
-from hetlink.loaders.cells import as_text, matches, tidy
 from hetlink.loaders.columns import Header, end_columns, node_columns
 from hetlink.loaders.denials import denied_rows, find_denial_columns
 from hetlink.loaders.files import text_lines
@@ -17,6 +16,7 @@ from hetlink.loaders.recognition import open_sheets
 from hetlink.loaders.rows import ENDS, Rows
 from hetlink.loaders.sheet import Sheet, is_header_word
 from hetlink.loaders.sheet_sources import frame_sheet
+from hetlink.loaders.text_columns import as_text, matches, tidy
 from hetlink.progress import notice
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api.types import union_categoricals
 
-from hetlink.loaders.cells import as_text, constant, matches
+from hetlink.loaders.text_columns import as_text, constant, matches
 from hetlink.progress import notice
 
 # A leading zero or a 19th digit marks a code, which stays text.

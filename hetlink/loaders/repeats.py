@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hetlink.loaders.cells import as_text
 from hetlink.loaders.properties import arrow_column, stack, typed
 from hetlink.loaders.rows import PROPERTY, property_names
+from hetlink.loaders.text_columns import as_text
 from hetlink.progress import notice
 
 _TIME = re.compile(r"(?i)year|date|time")

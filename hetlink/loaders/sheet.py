@@ -9,10 +9,10 @@ from statistics import median_high
 import numpy as np
 import pandas as pd
 
-from hetlink.loaders.cells import as_text, in_use, matches, recode
 from hetlink.loaders.properties import MISSING, NUMBER
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import PROPERTY, Rows
+from hetlink.loaders.text_columns import as_text, in_use, matches, recode
 from hetlink.progress import notice
 
 HEAD_ROWS = 200  # a header may follow this many titles, and any number of comments

@@ -13,10 +13,10 @@ import pyarrow.parquet as parquet
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from hetlink.errors import InputError
-from hetlink.loaders.cells import text_column
 from hetlink.loaders.files import check_length, open_bytes, plain_name, text_lines
 from hetlink.loaders.properties import arrow_column, from_records, from_values, stack, storable
 from hetlink.loaders.sheet import HEAD_ROWS, Sheet
+from hetlink.loaders.text_columns import text_column
 
 BATCH_RECORDS = 50_000
 

@@ -9,7 +9,6 @@ from typing import TypeAlias
 import pandas as pd
 
 from hetlink.errors import InputError
-from hetlink.loaders.cells import constant, matches
 from hetlink.loaders.columns import NODE_ROLES, check_roles
 from hetlink.loaders.delimited import opening
 from hetlink.loaders.denials import mark_denials
@@ -20,6 +19,7 @@ from hetlink.loaders.readers.primekg import join_by_index
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.recognition import Side, checked_format, file_format, read_source, side_by_name
 from hetlink.loaders.rows import ENDS, FOLD, Contents, Rows
+from hetlink.loaders.text_columns import constant, matches
 from hetlink.progress import notice
 from hetlink.schema import PREDICTED
 

@@ -7,7 +7,6 @@ import pandas as pd
 
 from hetlink.errors import InputError
 from hetlink.loaders.build import build
-from hetlink.loaders.cells import matches
 from hetlink.loaders.delimited import read_delimited
 from hetlink.loaders.files import data_folder, find_file, find_files
 from hetlink.loaders.readers.obo import read_hierarchy
@@ -15,6 +14,7 @@ from hetlink.loaders.readers.rdf import FORMATS, is_rdf, local_name, read_statem
 from hetlink.loaders.reading import Reading, refuse
 from hetlink.loaders.rows import ENDS, Rows
 from hetlink.loaders.tables import GraphTables
+from hetlink.loaders.text_columns import matches
 from hetlink.progress import notice
 from hetlink.schema import Relation
 

@@ -12,13 +12,13 @@ from hetlink import folders
 from hetlink.download import download
 from hetlink.errors import InputError
 from hetlink.loaders.build import build
-from hetlink.loaders.cells import distinct
 from hetlink.loaders.files import data_folder, find_file, open_bytes, plain_name
 from hetlink.loaders.properties import from_records
 from hetlink.loaders.readers.plain import named_columns
 from hetlink.loaders.reading import Reading, refuse
 from hetlink.loaders.rows import ENDS, PROPERTY, Rows
 from hetlink.loaders.tables import GraphTables
+from hetlink.loaders.text_columns import distinct
 from hetlink.progress import track
 from hetlink.schema import Relation
 

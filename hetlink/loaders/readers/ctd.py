@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from hetlink.loaders.cells import as_text, constant
 from hetlink.loaders.readers.plain import edge_rows
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import ENDS, Contents, Rows
 from hetlink.loaders.sheet import Sheet, folded
+from hetlink.loaders.text_columns import as_text, constant
 
 # For each column of identifiers, the kind and the column of names.
 NODES = {

@@ -6,7 +6,6 @@ from pathlib import Path
 import pandas as pd
 
 from hetlink.errors import InputError
-from hetlink.loaders.cells import distinct, matches, recode
 from hetlink.loaders.delimited import read_delimited
 from hetlink.loaders.denials import NOT
 from hetlink.loaders.kinds import camel_case
@@ -15,6 +14,7 @@ from hetlink.loaders.readers.plain import edge_rows
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import PROPERTY, Contents, Rows
 from hetlink.loaders.sheet import Sheet
+from hetlink.loaders.text_columns import distinct, matches, recode
 
 FIELDS = """
     db object_id symbol qualifier go_id reference evidence with_from aspect description synonyms object_type taxon

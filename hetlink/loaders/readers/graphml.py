@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, iterparse
 
 from hetlink.errors import InputError
-from hetlink.loaders.cells import matches
 from hetlink.loaders.files import open_bytes
 from hetlink.loaders.readers.neo4j_csv import label_kinds
 from hetlink.loaders.readers.plain import edge_rows, node_rows
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import Contents
 from hetlink.loaders.sheet_sources import record_sheet
+from hetlink.loaders.text_columns import matches
 
 _TYPES: dict[str, Callable[[str], Any]] = {
     "boolean": lambda text: text.casefold() in ("true", "1"),

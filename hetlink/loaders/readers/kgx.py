@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from hetlink.loaders.cells import matches
 from hetlink.loaders.kinds import choose_kinds
 from hetlink.loaders.properties import split_lists
 from hetlink.loaders.readers.plain import edge_rows, node_rows
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import ENDS, PROPERTY, Contents, Rows
 from hetlink.loaders.sheet import Sheet, folded
+from hetlink.loaders.text_columns import matches
 
 _BIOLINK = ".*biolink:.*"
 # Slots that hold several values, which TSV separates with |.

@@ -13,7 +13,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hetlink.errors import InputError
-from hetlink.loaders.cells import constant, in_use, matches, recode
 from hetlink.loaders.delimited import find_delimiter, opening, read_delimited
 from hetlink.loaders.files import series_name
 from hetlink.loaders.kinds import DEFAULT_KIND, choose_kinds
@@ -22,6 +21,7 @@ from hetlink.loaders.readers.plain import edge_rows, node_rows
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import ENDS, Contents, Rows
 from hetlink.loaders.sheet import Sheet
+from hetlink.loaders.text_columns import constant, in_use, matches, recode
 
 # A field of the header: name:type[](ID space){options}
 _FIELD = re.compile(r"(.*?):(\w+)(\[\])?(?:\(([^)]*)\))?(?:\{(.*)\})?(?:\(([^)]*)\))?")

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hetlink.loaders.cells import in_use, matches, recode
 from hetlink.loaders.kinds import DEFAULT_KIND, most_specific
 from hetlink.loaders.properties import from_records
 from hetlink.loaders.readers.obo import readable_relation
 from hetlink.loaders.readers.rdf import OWL, RDF, RDFS, Statements, local_name, read_statements
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import ENDS, PROPERTY, Contents, Rows
+from hetlink.loaders.text_columns import in_use, matches, recode
 
 # Statements about a vocabulary, not about the things that it describes.
 _SCHEMA = r"http://www\.w3\.org/.*#(?:type|domain|range|subPropertyOf|inverseOf|imports|versionIRI|isDefinedBy)"

@@ -1,10 +1,10 @@
 """The annotation files of the Human Phenotype Ontology: `phenotype.hpoa` and the tables of genes."""
 
-from hetlink.loaders.cells import constant, matches, recode
 from hetlink.loaders.readers.ctd import with_node_columns
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import Contents
 from hetlink.loaders.sheet import Sheet, folded
+from hetlink.loaders.text_columns import constant, matches, recode
 
 # Frequencies that say that a phenotype is absent: 0 of n patients, 0%, and the term "Excluded".
 NEVER = r"0/\d+|0(?:\.0*)?%|HP:0040285"

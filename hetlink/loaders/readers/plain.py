@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from hetlink.errors import InputError
-from hetlink.loaders.cells import in_use, matches
 from hetlink.loaders.columns import (
     EDGE_ROLES,
     NODE_ROLES,
@@ -24,6 +23,7 @@ from hetlink.loaders.properties import NUMBER
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import ENDS, Rows
 from hetlink.loaders.sheet import Sheet, folded
+from hetlink.loaders.text_columns import in_use, matches
 
 TRIPLE = {"source": "1", "relation": "2", "target": "3"}
 PAIR = {"source": "1", "target": "2"}

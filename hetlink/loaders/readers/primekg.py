@@ -3,11 +3,11 @@
 import pandas as pd
 
 from hetlink.errors import InputError
-from hetlink.loaders.cells import constant, distinct, in_use, matches
 from hetlink.loaders.readers.plain import edge_rows, node_rows
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import ENDS, PROPERTY, Contents
 from hetlink.loaders.sheet import Sheet, folded
+from hetlink.loaders.text_columns import constant, distinct, in_use, matches
 from hetlink.progress import notice
 
 

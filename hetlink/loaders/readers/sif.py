@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hetlink.loaders.cells import text_column
 from hetlink.loaders.files import check_length, text_lines
 from hetlink.loaders.readers.plain import TRIPLE
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import Contents, Rows
+from hetlink.loaders.text_columns import text_column
 
 
 def read_sif(path: Path, reading: Reading) -> Contents:

@@ -1,10 +1,10 @@
 """SSSOM, a table of mappings between terms under a block of commented metadata."""
 
-from hetlink.loaders.cells import matches
 from hetlink.loaders.readers.plain import edge_rows
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.rows import Contents
 from hetlink.loaders.sheet import Sheet, folded
+from hetlink.loaders.text_columns import matches
 
 COLUMNS = {
     "source": "subject_id",
