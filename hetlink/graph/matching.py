@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from hetlink.errors import InputError, near_matches
 from hetlink.graph.naming import NodeFinder
 from hetlink.schema import EdgeType, Relation, find_relation
 
-PairList = pd.DataFrame | Iterable[tuple[Any, Any]]
+PairList: TypeAlias = pd.DataFrame | Iterable[tuple[Any, Any]]
 
 NAMES_WITH_HINTS = 10  # looking for near matches takes a pass over all names
 

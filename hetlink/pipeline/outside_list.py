@@ -15,7 +15,7 @@ from hetlink.evaluate.outcome import Outcome, Question, measure
 from hetlink.evaluate.scorer import Scorer, tabulated
 from hetlink.graph.audit import Auditor
 from hetlink.graph.folds import Seen
-from hetlink.graph.matching import Matches, PairList, as_pair_frame, match_pairs
+from hetlink.graph.matching import PairList, as_pair_frame, match_pairs
 from hetlink.graph.steps import Steps
 from hetlink.loaders.pairs import denied_pairs, read_pairs
 from hetlink.pipeline.figures import Evaluation, evaluation_fields
@@ -62,7 +62,8 @@ def evaluate(
     true_rows, false_rows = _true_and_false(pairs, negatives)
     true, true_report = _usable(predictor, relations, true_rows, candidates, "pairs")
     open_pairs = {r: of_relation.without(true.get(r, NO_PAIRS)) for r, of_relation in candidates.items()}
-    false, false_report = {}, {}
+    false: Pairs = {}
+    false_report: dict[str, Any] = {}
     if len(false_rows):
         false, false_report = _usable(predictor, relations, false_rows, open_pairs, "negatives")
 
@@ -103,7 +104,7 @@ def _usable(
     model: Predictor, relations: list[Relation], rows: pd.DataFrame, candidates: dict[EdgeType, Candidates], noun: str
 ) -> tuple[Pairs, dict[str, Any]]:
     """The distinct candidates among the rows, and an account of the rest."""
-    matches: Matches = match_pairs(model.split.graph, relations, rows)
+    matches = match_pairs(model.split.graph, relations, rows)
     report_unmatched(matches, len(rows))
     usable, counts = {}, {"measured": 0, "known": 0, "repeated": 0, "self_pairs": 0}
     for relation, positions in matches.pairs.items():

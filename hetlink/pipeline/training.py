@@ -183,7 +183,7 @@ class Trained:
     def refit(self, *, candidates: str = "all") -> Predictor:
         """Measure the method, then learn from all known edges. The result predicts, and can be saved."""
         measured = self.evaluate(candidates=candidates)
-        figures = {"metrics": measured.metrics, "baseline": measured.baseline}
+        figures: dict[str, Any] = {"metrics": measured.metrics, "baseline": measured.baseline}
         return replace(self.final(), candidates=candidates, audit=measured.audit, **figures)
 
     def final(self) -> Predictor:

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 import hetlink
 from hetlink.cli import app
+from hetlink.cli.summary import print_evaluation
 from hetlink.errors import InputError
 from tests.planted import COLUMNS, load_edges, planted_edges
 
@@ -143,13 +144,15 @@ def test_the_summary_and_the_ranks_agree_with_the_json(planted, tmp_path):
     assert "rank_auroc" not in said and "rank_auroc" in run(*options, "--details")
 
 
-def test_several_relations_are_pooled_and_given_singly_and_two_methods_compare(planted):
+def test_several_relations_are_pooled_and_given_singly_and_two_methods_compare(planted, capsys):
     split = hetlink.split(planted, "planted", ["treats", "interacts"])
     ours, degree = hetlink.train(split, **QUICK).evaluate(), hetlink.train(split, "degree").evaluate()
     treats, interacts = (ours.metrics["relations"][name] for name in ("treats", "interacts"))
     total = sum(each["both_ends"]["mrr"] * each["test_edges"] for each in (treats, interacts))
     assert ours.metrics["both_ends"]["mrr"] == pytest.approx(total / ours.metrics["test_edges"])
     assert ours.ranks()[["rank", "reverse_rank"]].rdiv(1).stack().mean() == pytest.approx(total / len(ours.ranks()))
+    print_evaluation(ours)
+    assert f"{interacts['heads']['mrr']:.3f} [" in capsys.readouterr().out.split("\ninteracts ")[1]
     test = hetlink.compare(ours, degree)["filtered"]["mrr"]
     assert test == ours.comparison["filtered"]["mrr"] and test["p"] < 0.01 and test["interval"][0] > 0
     other = hetlink.train(hetlink.split(planted, "planted", ["treats", "interacts"], seed=1), "degree").evaluate()
