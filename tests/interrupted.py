@@ -1,6 +1,6 @@
 """Runs the CLI, and signals itself just after a function's first call returns.
 
-python -m tests.interrupted SIGKILL hetlink.cypher.edges.create_edges LIMIT ARGUMENTS...
+python -m tests.interrupted SIGKILL hetlink.cypher.bulk.create_edges LIMIT ARGUMENTS...
 """
 
 import os
@@ -9,12 +9,12 @@ import sys
 from pkgutil import resolve_name
 
 from hetlink.cli import main
-from hetlink.cypher import edges
+from hetlink.cypher import bulk
 
 if __name__ == "__main__":
     _, signal_name, target, limit, *arguments = sys.argv
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
-    edges.BATCH_SIZE, edges.ONE_TRANSACTION_LIMIT = 100, int(limit)
+    bulk.BATCH_SIZE, bulk.ONE_TRANSACTION_LIMIT = 100, int(limit)
     owner_name, name = target.rsplit(".", 1)
     owner = resolve_name(owner_name)
     original = getattr(owner, name)

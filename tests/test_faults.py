@@ -13,7 +13,7 @@ from hetlink.errors import ServerError
 from hetlink.server import LocalServer
 from tests.planted import load_edges, planted_edges, snapshot, write_graph
 
-AFTER_A_BATCH = "hetlink.cypher.edges.create_edges"
+AFTER_A_BATCH = "hetlink.cypher.bulk.create_edges"
 AFTER_PREDICTIONS = "hetlink.cypher.predictions.apply_batch"
 RUN = ["run", "planted", "--relation", "treats", "--method", "degree"]
 
@@ -73,7 +73,7 @@ def test_a_run_interrupted_in_training_or_writing_changes_nothing(planted, signa
 
 def test_a_write_in_several_transactions_that_is_killed_while_staging_changes_no_prediction(planted):
     earlier = hetlink.run(planted, "planted", "treats", "degree")
-    interrupt("SIGKILL", "hetlink.cypher.publishing._stage_batch", *RUN, one_transaction=False)
+    interrupt("SIGKILL", "hetlink.cypher.run_writes._stage_batch", *RUN, one_transaction=False)
     assert predictions_by_run(planted) == {earlier.run: len(earlier.predictions)}
     assert_only(planted, earlier)
 

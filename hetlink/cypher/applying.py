@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 
-from hetlink.cypher import edges
+from hetlink.cypher import bulk
+from hetlink.cypher.bulk import batches
 from hetlink.cypher.changes import Changes, node_properties, records
 from hetlink.cypher.database import Execute
-from hetlink.cypher.edges import batches
 from hetlink.cypher.predictions import OWN_PROPERTIES
 from hetlink.cypher.templates import statement
 from hetlink.loaders.tables import GraphTables
@@ -47,7 +47,7 @@ def _create_edges(execute: Execute, tables: GraphTables, rows: np.ndarray, node_
     def create(part: tuple[int, np.ndarray]) -> None:
         relation, batch = part
         properties = records(tables.edge_properties, batch) if tables.edge_properties.size else None
-        edges.create_edges(execute, tables.relations[relation].type, node_ids[ends[:, batch]], properties)
+        bulk.create_edges(execute, tables.relations[relation].type, node_ids[ends[:, batch]], properties)
 
     parts = _batches_by(tables.edges["relation"], rows)
     with ThreadPoolExecutor(threads) as pool:

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from hetlink.cypher.bulk import batches
 from hetlink.cypher.database import Database, Row
-from hetlink.cypher.edges import batches
 from hetlink.cypher.manifest import Manifest
 from hetlink.cypher.stored import StoredGraph
 from hetlink.cypher.templates import statement

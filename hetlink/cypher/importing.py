@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from hetlink.cypher import catalog, survey
 from hetlink.cypher.applying import apply_changes
+from hetlink.cypher.bulk import transaction_capacity
 from hetlink.cypher.catalog import GraphRecord
 from hetlink.cypher.changes import Changes, compare
 from hetlink.cypher.database import Database, Execute
-from hetlink.cypher.edges import transaction_capacity
 from hetlink.cypher.lock import write_lock
 from hetlink.cypher.manifest import Manifest, delete_manifests, fingerprint, read_manifest, save_manifest
 from hetlink.cypher.stored import StoredGraph

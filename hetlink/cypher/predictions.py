@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hetlink.cypher import edges
+from hetlink.cypher import bulk
 from hetlink.cypher.database import Execute, Row
 from hetlink.cypher.stored import StoredGraph
 from hetlink.cypher.templates import statement
@@ -64,23 +64,23 @@ def plan_batches(
     common = {"type": PREDICTED + relation.type, "runs": earlier.runs}
 
     withdrawn = np.delete(earlier.ids, matches[matches != ABSENT])
-    for batch in edges.batches(len(withdrawn)):
+    for batch in bulk.batches(len(withdrawn)):
         yield common | {"step": "withdraw", "edges": withdrawn[batch].tolist(), "keep": keep, "method": run["method"]}
     blanks = {key: None for key in earlier.own_keys if key not in properties}
     for step, chosen in (("update", ~is_turned), ("turn", is_turned & (matches != ABSENT))):
         rows = np.flatnonzero(chosen)
-        for batch in edges.batches(len(rows)):
+        for batch in bulk.batches(len(rows)):
             values = properties.iloc[rows[batch]].assign(**blanks).to_dict("records")
             yield common | {"step": step, "edges": earlier.ids[matches[rows[batch]]].tolist(), "properties": values}
     rows = np.flatnonzero(matches == ABSENT)
-    for batch in edges.batches(len(rows)):
+    for batch in bulk.batches(len(rows)):
         values = properties.iloc[rows[batch]].to_dict("records")
         yield common | {"step": "create", "ends": ends[:, rows[batch]].tolist(), "properties": values}
 
 
 def apply_batch(execute: Execute, batch: Batch) -> None:
     if batch["step"] == "create":
-        edges.create_edges(execute, batch["type"], np.array(batch["ends"]), batch["properties"])
+        bulk.create_edges(execute, batch["type"], np.array(batch["ends"]), batch["properties"])
     else:
         execute(statement(f"{batch['step']}_predictions", type=batch["type"]), **batch, **OWN_PROPERTIES)
 

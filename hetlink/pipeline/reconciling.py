@@ -1,6 +1,6 @@
 """Compares a graph's runs with the graph as it is now."""
 
-from hetlink.cypher import catalog, publishing, runs
+from hetlink.cypher import catalog, run_writes, runs
 from hetlink.cypher.catalog import GraphRecord
 from hetlink.cypher.database import Database, Row
 from hetlink.cypher.fingerprint import fingerprint_of
@@ -41,7 +41,7 @@ def _with_writes_finished(db: Database, name: str) -> GraphRecord | None:
                 from hetlink.cypher.importing import complete_pending  # it imports pandas
 
                 record = complete_pending(db, record)
-            publishing.tidy_runs(db, name)
+            run_writes.tidy_runs(db, name)
     return record
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pandas as pd
 
-from hetlink.cypher import catalog, publishing, vectors
+from hetlink.cypher import catalog, run_writes, vectors
 from hetlink.cypher.database import Database, Execute
 from hetlink.cypher.fingerprint import fingerprint_of
 from hetlink.cypher.lock import write_lock
@@ -95,8 +95,8 @@ def store(
         refresh(db, [find_graph(db, origin.graph)])  # some of their predictions may have become known edges
     with write_lock(db, origin.graph):
         graph = exported if exported and exported.is_current() else _unchanged_graph(db, origin)
-        publishing.tidy_runs(db, origin.graph)
-        replaced = publishing.overlapping_runs(db, run)
+        run_writes.tidy_runs(db, origin.graph)
+        replaced = run_writes.overlapping_runs(db, run)
         parts = []
         for part in predictions:
             relation = origin.relation(part.relation)
@@ -116,7 +116,7 @@ def store(
                 vectors.write_vectors(execute, graph, run_id, {kind: v.numpy() for kind, v in model.vectors.items()})
 
         change_count = run["predictions"] + sum(len(earlier.ids) for *_, earlier in parts)
-        publishing.publish_run(db, run, batches, write_rest, change_count=change_count, keep=keep)
+        run_writes.publish_run(db, run, batches, write_rest, change_count=change_count, keep=keep)
         if embeddings:
             vectors.index_vectors(db, run_id)
         for old in read_runs(db, origin.graph):

@@ -4,7 +4,7 @@ import pytest
 
 import hetlink
 from hetlink import folders
-from hetlink.cypher import edges
+from hetlink.cypher import bulk
 from hetlink.embed.registry import METHODS
 from hetlink.errors import InputError
 from tests.planted import load_edges, planted_edges, snapshot
@@ -50,14 +50,14 @@ def test_all_is_every_relation(planted):
 
 
 @pytest.mark.parametrize("relation", ["treats", "interacts"])
-@pytest.mark.parametrize("limit", [edges.ONE_TRANSACTION_LIMIT, 0])
+@pytest.mark.parametrize("limit", [bulk.ONE_TRANSACTION_LIMIT, 0])
 def test_a_rerun_keeps_every_note_and_scores_its_pair_anew(planted, monkeypatch, relation, limit):
     hetlink.run(planted, "planted", relation, "distmult", top_k=3, **QUICK)
     noted = planted.write(
         f"MATCH (a)-[p:PREDICTED_{relation}]->(b) WITH a, p, b LIMIT 100 "
         "SET p.note = a.identifier + b.identifier, p.seen = date('2026-01-01') RETURN collect(p.note) AS notes"
     )[0]["notes"]
-    monkeypatch.setattr(edges, "ONE_TRANSACTION_LIMIT", limit)
+    monkeypatch.setattr(bulk, "ONE_TRANSACTION_LIMIT", limit)
     second = hetlink.run(planted, "planted", relation, "distmult", top_k=3, training_seed=1, **QUICK)
     rows = planted.read(
         f"MATCH (a)-[p:PREDICTED_{relation}]->(b) WHERE p.seen IS NOT NULL "

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import hetlink
-from hetlink.cypher import edges
+from hetlink.cypher import bulk
 from hetlink.embed.registry import METHODS
 from hetlink.errors import InputError, TrainingError
 from tests.planted import DISEASES, DRUGS, group, load_edges, planted_edges, snapshot
@@ -59,7 +59,7 @@ def test_a_repeated_method_replaces_its_predictions_and_no_others(planted):
 def test_a_write_in_several_transactions_ends_as_one_in_a_single_does(planted, monkeypatch):
     hetlink.run(planted, "planted", "treats", "degree", top_k="all")
     whole = stored_predictions(planted).drop(columns="run")
-    monkeypatch.setattr(edges, "ONE_TRANSACTION_LIMIT", 0)
+    monkeypatch.setattr(bulk, "ONE_TRANSACTION_LIMIT", 0)
     hetlink.run(planted, "planted", "treats", "degree", top_k="all")
     assert len(whole) == DRUGS * DISEASES - len(planted_edges().query("relation == 'treats'"))
     assert len(whole.merge(stored_predictions(planted))) == len(stored_predictions(planted)) == len(whole)

@@ -19,11 +19,11 @@ from hetlink.pipeline.options import SplitOptions
 from hetlink.progress import notice
 from hetlink.schema import ALL
 from hetlink.spreadsheet import write_csv
-from hetlink.studies.cells import Cell, SplitKey
+from hetlink.studies.grid_cells import Cell, SplitKey
 from hetlink.studies.published import PAPER_METHODS
 from hetlink.studies.report import render_report
+from hetlink.studies.result_files import ResultStore, digest
 from hetlink.studies.results import results_frame
-from hetlink.studies.store import ResultStore, digest
 from hetlink.studies.sweeps import choices
 
 

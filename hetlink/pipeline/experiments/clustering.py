@@ -25,9 +25,9 @@ from hetlink.pipeline.training import fit
 from hetlink.progress import notice
 from hetlink.spreadsheet import write_csv
 from hetlink.studies.categories import cluster_vectors, draw_clusters, top_categories
-from hetlink.studies.cells import VERSION
+from hetlink.studies.grid_cells import VERSION
 from hetlink.studies.published import CLUSTER_SCORES, PAPER_METHODS, published_clusters
-from hetlink.studies.store import Record, ResultStore
+from hetlink.studies.result_files import Record, ResultStore
 from hetlink.studies.sweeps import check_sweep, choices, swept
 
 

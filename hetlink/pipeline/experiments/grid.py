@@ -10,7 +10,7 @@ from hetlink.graph.folds import Origin
 from hetlink.pipeline import options
 from hetlink.pipeline.options import CANDIDATES, MODES, SplitOptions, check_choice
 from hetlink.schema import find_relation, find_relations
-from hetlink.studies.cells import Cell, SplitKey
+from hetlink.studies.grid_cells import Cell, SplitKey
 from hetlink.studies.sweeps import check_sweep, choices, swept
 
 

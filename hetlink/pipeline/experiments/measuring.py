@@ -17,10 +17,10 @@ from hetlink.graph.folds import Seen, Split
 from hetlink.pipeline.options import BASELINE_METHOD
 from hetlink.pipeline.training import Trained, fit, train
 from hetlink.schema import EdgeType, find_relation
-from hetlink.studies.cells import Cell
+from hetlink.studies.grid_cells import Cell
+from hetlink.studies.result_files import Record
 from hetlink.studies.results import POOLED
 from hetlink.studies.rivals import EdgeRanks, paired_figures
-from hetlink.studies.store import Record
 
 Finished = tuple[Cell, Record]
 

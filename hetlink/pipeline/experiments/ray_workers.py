@@ -13,7 +13,7 @@ from hetlink.embed.method import Method
 from hetlink.errors import HetlinkError, InputError
 from hetlink.graph.folds import Split
 from hetlink.pipeline.experiments.measuring import Baseline, Finished, failed, measure_cells
-from hetlink.studies.cells import Cell
+from hetlink.studies.grid_cells import Cell
 
 RETRIES = 3  # of a group of cells whose worker died
 

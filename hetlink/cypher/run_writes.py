@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from hetlink.cypher import predictions, runs
+from hetlink.cypher.bulk import transaction_capacity
 from hetlink.cypher.catalog import FORMAT
 from hetlink.cypher.database import Database, Execute, Row
-from hetlink.cypher.edges import transaction_capacity
 from hetlink.cypher.predictions import Batch
 from hetlink.cypher.templates import statement
 from hetlink.errors import ServerError, ServerMemoryError
