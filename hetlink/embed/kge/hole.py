@@ -12,11 +12,11 @@ class HolE(KGE[KGEConfig]):
     """The score is sᵀ C t, where C[i, j] = r[j - i] is circulant. That is one matrix product for a whole batch."""
 
     defaults = KGEConfig(regularisation=0.02)
-    relation_rate = 0.005  # each weight stands in every row of C, so a step in it moves scores far
+    relation_rate = 0.02  # each weight stands in every row of C, so a step in it moves scores far
 
     def initial_relation(self, rng: np.random.Generator) -> Tensor:
-        """C starts as the identity."""
-        return torch.eye(self.config.width)[0].clone()
+        """C starts as half the identity, as DistMult's diagonal does."""
+        return 0.5 * torch.eye(self.config.width)[0]
 
     def source_side(self, sources: Tensor, relation: Tensor) -> Tensor:
         return sources @ _circulant(relation)
