@@ -168,13 +168,14 @@ def test_a_saved_model_opens_with_the_same_scores_and_vectors(name, tmp_path):
     model = planted_model(name)
     folds = {r: Folds(task.train[r], task.validation[r], test[r]) for r in task.train}
     split = Split(Origin("planted", [], ""), task.graph, folds, {}, 0, "partial", 0.1, 0.2)
-    saved = hetlink.Predictor(split, name, {}, MethodOnGraph(model, task.graph), dict.fromkeys(folds, Calibration()))
+    saved = hetlink.Predictor(split, name, {}, MethodOnGraph(model, task.graph), {TREATS: Calibration()})
     opened = hetlink.open_model(saved.save(tmp_path / "model"))
     for relation in folds:
         everything = [torch.arange(count) for count in split.shape(relation)]
         assert torch.equal(opened.fitted.scorer(relation).block(*everything), all_scores(model, task, relation))
     torch.testing.assert_close(opened.vectors, model.embeddings(task.graph), atol=0, rtol=0)
-    assert (opened.fitted.graph.num_edges > 0) == model.abilities.unseen_nodes
+    # Edges that touch no predicted kind are kept only for a method that reads them.
+    assert bool(opened.fitted.graph[INTERACTS].num_edges) == (INTERACTS in model.relations_read(task.graph))
 
 
 def with_new_drugs(graph):
