@@ -55,8 +55,9 @@ def test_the_lock_and_long_writes_outlast_the_servers_time_limit_and_a_query_doe
 
 
 def end_other_transactions(db):
-    others = db.read("SHOW TRANSACTIONS YIELD transactionId, currentQuery WHERE NOT currentQuery STARTS WITH 'SHOW'")
-    db.read("TERMINATE TRANSACTIONS $ids", ids=[row["transactionId"] for row in others])
+    running = db.read("SHOW TRANSACTIONS YIELD transactionId, currentQuery")
+    others = [row["transactionId"] for row in running if "SHOW" not in (row["currentQuery"] or "")]
+    db.read("TERMINATE TRANSACTIONS $ids", ids=others)
 
 
 def test_nothing_is_committed_once_the_lock_is_lost(db):

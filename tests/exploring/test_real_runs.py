@@ -71,6 +71,7 @@ def test_similar_nodes_are_the_nearest_of_their_kind(trained):
     found = hetlink.query(trained.db, "similar", node="GENE0", limit=4)
     assert list(found["similar"]) == list(expected.index)
     assert list(found["cosine"]) == pytest.approx(list(expected), abs=1e-4)
+    assert len(hetlink.query(trained.db, "similar", node="gene0", limit=1000)) == len(genes) - 1
 
 
 def test_nodes_of_several_graphs_need_the_graphs_name(trained):
