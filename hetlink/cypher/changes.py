@@ -6,7 +6,6 @@ Whatever differs between the old tables and the database is a user's work, and i
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -60,8 +59,8 @@ def compare(graph: StoredGraph, old: Manifest, new: Manifest) -> tuple[Changes, 
         nodes.append(_Side(of_nodes, version.users_nodes, partial(node_properties, version.tables)))
         edges.append(_Side(of_edges, version.users_edges, partial(records, columns) if columns.size else None))
     return (
-        _changes(partial(_stored_properties, graph.db, "node_properties"), *nodes, new.is_addition),
-        _changes(partial(_stored_properties, graph.db, "edge_properties"), *edges, new.is_addition),
+        _changes(partial(_stored_properties, graph.db, "node_properties"), nodes[0], nodes[1], new.is_addition),
+        _changes(partial(_stored_properties, graph.db, "edge_properties"), edges[0], edges[1], new.is_addition),
     )
 
 
@@ -146,7 +145,7 @@ def _node_ids(graph: StoredGraph, tables: GraphTables) -> np.ndarray:
 
 def _edge_ids(graph: StoredGraph, versions: Sequence[GraphTables], node_ids: Sequence[np.ndarray]) -> list[np.ndarray]:
     """For each version of the tables, the relationship that stands for each row."""
-    stored: dict[Any, Row] = {}
+    stored: dict[tuple[str, ...], Row] = {}
 
     def ids_of(relation: Relation, ends: np.ndarray) -> np.ndarray:
         if relation.edge_type not in stored:

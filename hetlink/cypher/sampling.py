@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hetlink.cypher.database import Row
 from hetlink.cypher.stored import StoredGraph
 from hetlink.graph.lookup import locate, pack, unpack
 from hetlink.schema import Relation
@@ -28,8 +29,8 @@ def draw_nodes(
     graph: StoredGraph, relation: Relation, seed: int, validation: float, test: float, *, sources: bool
 ) -> list[np.ndarray]:
     """The validation and test nodes, among the sources or else the targets that have an edge."""
-    parameters = {"validation": validation, "test": test, "sources": sources} | _hash_parameters(graph, relation, seed)
-    row = graph.read("split_nodes", relation, **parameters)
+    hashing = _hash_parameters(graph, relation, seed)
+    row = graph.read("split_nodes", relation, validation=validation, test=test, sources=sources, **hashing)
     ids = graph.nodes(relation.source if sources else relation.target).ids
     return [locate(np.array(row[fold], dtype=np.int64), ids) for fold in FOLDS[1:]]
 
@@ -85,8 +86,8 @@ def identifier_hash(identifier: object) -> int:
     return int.from_bytes(hashlib.sha256(str(identifier).encode()).digest()[:8]) % PRIME
 
 
-def _hash_parameters(graph: StoredGraph, relation: Relation, seed: int) -> dict:
-    hashes = {}
+def _hash_parameters(graph: StoredGraph, relation: Relation, seed: int) -> Row:
+    hashes: dict[str, int] = {}
     for kind, ends in zip((relation.source, relation.target), graph.edges(relation), strict=True):
         nodes = graph.nodes(kind)
         linked = np.flatnonzero(np.bincount(ends)).tolist()

@@ -56,6 +56,8 @@ def find_denial_columns(sheet: Sheet, header: Header) -> str | None:
                 header.roles["label"] = position
             elif re.fullmatch(_DOUBTFUL, name) or (only_digits and len(others) == 1):
                 doubtful.append(position)
+        elif _has_word_and_its_negation(texts_given):
+            doubtful.append(position)
     return sheet.label(doubtful[0]) if doubtful and header.lacks("label") and "negated" not in header.given else None
 
 
@@ -80,7 +82,7 @@ def mark_denials(rows: Rows, reading: Reading) -> Rows:
         # Beside yeses alone, a gap is the no. Beside both, it is neither.
         known = f"{YES}|{NO}" + "|" * (not _says(rows.frame.label, NO).any())
         rows = _without_unclear(rows, "label", known, reading)
-    if "negated" in rows.frame and not re.fullmatch(_QUALIFIER, folded(roles["negated"])):
+    if "negated" in rows.frame and not _is_in_words(roles["negated"], rows.frame.negated):
         rows = _without_unclear(rows, "negated", _NEGATION, reading)
     frame = rows.frame
     denied = denied_rows(frame)
@@ -116,6 +118,17 @@ def _says(column: pd.Series, pattern: str) -> np.ndarray:
 def _mostly_binary(texts: pd.Series) -> bool:
     """A column `negative` may instead count something."""
     return bool(matches(texts, _NEGATION).mean() > 0.5)
+
+
+def _is_in_words(header: str, column: pd.Series) -> bool:
+    """Whether a column of negation says other things too, so that all but a NOT states the edge."""
+    return bool(re.fullmatch(_QUALIFIER, folded(header))) or _has_word_and_its_negation(_plain(in_use(column)))
+
+
+def _has_word_and_its_negation(texts: pd.Series) -> bool:
+    """Such as `associated` and `not associated`."""
+    words = texts.str.casefold()
+    return bool(words[matches(words, "not[ _].+")].str[len("not ") :].isin(words).any())
 
 
 def _has_yes_and_no(texts: pd.Series, *, strictly: bool) -> bool:

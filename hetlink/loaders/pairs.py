@@ -46,7 +46,7 @@ def denied_pairs(pairs: pd.DataFrame) -> np.ndarray:
     header = Header(sheet.header, dict(zip(ENDS, ENDS, strict=True)))
     if doubtful := find_denial_columns(sheet, header):
         raise InputError(
-            f"The column {doubtful!r} holds only yes and no, so it may mark non-edges. "
+            f"The column {doubtful!r} says yes and no, so it may mark non-edges. "
             "Call it `label` if its 0 or no does, or else remove it."
         )
     return denied_rows(pd.DataFrame({role: sheet.text(position) for role, position in header.roles.items()}))

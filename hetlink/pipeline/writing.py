@@ -115,7 +115,7 @@ def store(
             if embeddings:
                 vectors.write_vectors(execute, graph, run_id, {kind: v.numpy() for kind, v in model.vectors.items()})
 
-        change_count = run["predictions"] + sum(len(earlier.ids) for *_, earlier in parts)
+        change_count = sum(len(pairs) + len(earlier.ids) for _, pairs, earlier in parts)
         run_writes.publish_run(db, run, batches, write_rest, change_count=change_count, keep=keep)
         if embeddings:
             vectors.index_vectors(db, run_id)

@@ -47,6 +47,13 @@ def test_a_column_of_unknown_meaning_raises_a_question_whose_answers_work(load, 
     assert properties(load(text, columns={"label": ""}).edge_properties) == {header: [1, 0]}
 
 
+def test_a_word_beside_its_negation_raises_the_question_too(load):
+    text = two_rows("Association", "associated", "not associated")
+    with pytest.raises(InputError, match="--column negated=Association"):
+        load(text)
+    assert edge_list(load(text, columns={"negated": "Association"})) == STATED_AND_DENIED
+
+
 def test_a_label_that_is_neither_is_a_bad_row(load):
     with pytest.raises(InputError, match="line 4: the label 'maybe' marks neither"):
         load(two_rows("label", 1, 0) + "e,treats,f,maybe\n")

@@ -86,9 +86,9 @@ def edge_rows(
             _check_relation(sheet, header)
         if doubtful := find_denial_columns(sheet, header):
             raise InputError(
-                f"the column {doubtful!r} holds only yes and no, so it may mark non-edges. "
+                f"the column {doubtful!r} says yes and no, so it may mark non-edges. "
                 f"Pass {column_option('label', doubtful)} if its 0 or no does, {column_option('negated', doubtful)} "
-                "if its 1 or yes does, or --column label= if every row is an edge"
+                "if its 1, yes or NOT does, or --column label= if every row is an edge"
             )
         header.fill("relation", [["label"]])
         if ask and not reading.relation:
@@ -178,7 +178,7 @@ def _check_relation(sheet: Sheet, header: Header) -> None:
         )
     if is_yes_or_no(column):
         raise InputError(
-            f"the column {label!r} holds only yes and no, so it may mark non-edges. "
+            f"the column {label!r} says yes and no, so it may mark non-edges. "
             f"Pass {column_option('label', label)} if its 0 or no does, or {insist}"
         )
 
