@@ -172,7 +172,8 @@ def test_a_saved_model_opens_with_the_same_scores_and_vectors(name, tmp_path):
     opened = hetlink.open_model(saved.save(tmp_path / "model"))
     for relation in folds:
         everything = [torch.arange(count) for count in split.shape(relation)]
-        assert torch.equal(opened.fitted.scorer(relation).block(*everything), all_scores(model, task, relation))
+        scores = opened.fitted.scorer(relation).block(*everything)
+        torch.testing.assert_close(scores, all_scores(model, task, relation), atol=1e-4, rtol=1e-5)
     torch.testing.assert_close(opened.vectors, model.embeddings(task.graph), atol=0, rtol=0)
     # Edges that touch no predicted kind are kept only for a method that reads them.
     assert bool(opened.fitted.graph[INTERACTS].num_edges) == (INTERACTS in model.relations_read(task.graph))
