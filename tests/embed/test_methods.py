@@ -173,7 +173,8 @@ def test_a_saved_model_opens_with_the_same_scores_and_vectors(name, tmp_path):
     for relation in folds:
         everything = [torch.arange(count) for count in split.shape(relation)]
         scores = opened.fitted.scorer(relation).block(*everything)
-        torch.testing.assert_close(scores, all_scores(model, task, relation), atol=1e-4, rtol=1e-5)
+        # The root in a distance magnifies rounding near 0, as between a node and itself.
+        torch.testing.assert_close(scores, all_scores(model, task, relation), atol=5e-3, rtol=0)
     torch.testing.assert_close(opened.vectors, model.embeddings(task.graph), atol=0, rtol=0)
     # Edges that touch no predicted kind are kept only for a method that reads them.
     assert bool(opened.fitted.graph[INTERACTS].num_edges) == (INTERACTS in model.relations_read(task.graph))
