@@ -29,6 +29,7 @@ class Abilities:
     cheap_refit: bool = False  # is refitted with the validation edges before it is tested
     unseen_nodes: bool = False  # reads the graph when it scores, so it scores nodes and edges added after training
     attributes: bool = False  # learns from the attributes of nodes
+    edge_weights: bool = False  # learns from the confidence of edges
     evidence: bool = False  # its scorers are `EvidenceScorer`s
     classifies: bool = False  # trains on the classes of pairs itself, in `fit_classes`
     gpu: bool = False  # trains on `config.device`
@@ -97,6 +98,10 @@ class Method(ABC, Generic[ConfigType]):
     def embeddings(self, graph: HeteroData) -> dict[str, Tensor]:
         """The vectors of each kind's nodes, on the CPU. Empty without the ability `embeddings`."""
         return {}
+
+    def uninformed(self, graph: HeteroData, relation: EdgeType, kind: str) -> np.ndarray:
+        """A mask of the nodes at one end that have too little to go on, so that their scores are mere popularity."""
+        return np.zeros(graph[kind].num_nodes, dtype=bool)
 
     def relations_read(self, graph: HeteroData) -> list[EdgeType]:
         """The relations whose edges `scorer` and `embeddings` read. A saved model keeps the edges of no others."""

@@ -36,6 +36,10 @@ class Realigned(Method[Any]):
         aligned, positions = self._aligned(graph)
         return {kind: vectors[positions[kind]] for kind, vectors in self.method.embeddings(aligned).items()}
 
+    def uninformed(self, graph: HeteroData, relation: EdgeType, kind: str) -> np.ndarray:
+        aligned, positions = self._aligned(graph)
+        return self.method.uninformed(aligned, relation, kind)[positions[kind].numpy()]
+
     def fit(self, task: Task) -> Self:
         raise NotImplementedError(ONLY_SCORES)
 

@@ -1,11 +1,15 @@
 """Edges as [2, n] positions within their source kind and their target kind."""
 
+from collections.abc import Iterable
 from typing import TypeVar
 
 import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
+from torch_geometric.data import HeteroData
+
+from hetlink.schema import EdgeType
 
 Pairs = TypeVar("Pairs", np.ndarray, Tensor)
 
@@ -28,3 +32,11 @@ def adjacency_matrix(edges: np.ndarray | Tensor, shape: tuple[int, int]) -> spar
 def joins(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Whether a boolean matrix is true at each of these places."""
     return matrix[rows, columns] if len(rows) else np.zeros(0, dtype=bool)
+
+
+def has_edge(graph: HeteroData, kind: str, relations: Iterable[EdgeType]) -> np.ndarray:
+    """A mask of the kind's nodes that have an edge in any of these relations."""
+    found = np.zeros(graph[kind].num_nodes, dtype=bool)
+    for relation in relations:
+        found[graph[relation].edge_index.numpy()[[end == kind for end in relation[::2]]]] = True
+    return found

@@ -32,6 +32,8 @@ def scored_list(graph: HeteroData, relations: Sequence[Relation], pairs: PairLis
     scored = pd.concat(parts).sort_index(kind="stable")
     if matches.problems:
         scored["known"] = scored["known"].eq(True)
+    if "uninformed" in scored:
+        scored["uninformed"] = scored["uninformed"].eq(True)
     return _with_own_columns(scored.reset_index(drop=True), listed.loc[scored.index].reset_index(drop=True))
 
 

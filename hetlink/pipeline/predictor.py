@@ -26,7 +26,10 @@ from hetlink.pipeline import limits
 from hetlink.pipeline.listed_pairs import scored_list
 from hetlink.pipeline.options import TOP_K, TopK, check_top_k
 from hetlink.pipeline.run_files import model_path
+from hetlink.progress import notice
 from hetlink.schema import EdgeType, PathKind, Relation
+
+NAMED_NODES = 10  # in a notice
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,8 @@ class Predictor(SavedModel):
         Returns:
             A row for each pair and relation that it fits, with `score`, `prior`, `known`, and the pair's place among
             its source's candidates (`rank`) and its target's (`reverse_rank`). A known edge has no place. A pair that
-            fits no relation has no score, and the reason under `unmatched`.
+            fits no relation has no score, and the reason under `unmatched`. If the model knows nothing of a node,
+            the column `uninformed` marks its pairs.
 
         Example:
             >>> model.score([("Topiramate", "epilepsy syndrome"), ("DOID:1826", "DB00945")])
@@ -154,7 +158,22 @@ class Predictor(SavedModel):
             "known": candidates.is_known(pairs),
             "rank": places(scorer, pairs, candidates),
             "reverse_rank": places(Reversed(scorer), pairs[::-1], candidates.reversed()),
+            **self._uninformed_column(relation, pairs),
         }
+
+    def _uninformed_column(self, relation: EdgeType, pairs: np.ndarray) -> dict[str, np.ndarray]:
+        """It is there only if some pair has a node of which the model knows nothing."""
+        graph, is_uninformed = self.fitted.graph, np.zeros(pairs.shape[1], dtype=bool)
+        for kind, nodes in zip(relation[::2], pairs, strict=True):
+            at_this_end = self.fitted.method.uninformed(graph, relation, kind)[nodes]
+            is_uninformed |= at_this_end
+            if names := [graph[kind].name[node] for node in np.unique(nodes[at_this_end])]:
+                more = f" and {len(names) - NAMED_NODES:,} more" if len(names) > NAMED_NODES else ""
+                notice(
+                    f"The model has too little to go on for {', '.join(names[:NAMED_NODES])}{more}: no edge and no "
+                    "attribute that it reads. Their scores only follow the popularity of the other end."
+                )
+        return {"uninformed": is_uninformed} if is_uninformed.any() else {}
 
 
 def check_embeds(method: str, embeds: bool) -> None:

@@ -10,7 +10,7 @@ import torch
 from hetlink.embed import registry
 from hetlink.embed.devices import gpu_errors_explained
 from hetlink.embed.features_mode import FeaturesMode
-from hetlink.embed.method import Method, MethodOnGraph
+from hetlink.embed.method import Abilities, Method, MethodOnGraph
 from hetlink.embed.task import Task
 from hetlink.errors import InputError
 from hetlink.evaluate.calibration import Calibration
@@ -26,6 +26,7 @@ from hetlink.pipeline.options import CANDIDATES, DEFAULT_METHOD, MODES, check_ch
 from hetlink.pipeline.predictor import Predictor
 from hetlink.pipeline.probabilities import Calibrator
 from hetlink.pipeline.questions import audit_split, check_rankable, question_of
+from hetlink.progress import notice
 from hetlink.schema import EdgeType
 
 Calibrations = dict[EdgeType, Calibration]
@@ -78,8 +79,19 @@ def fit(
     if split.edges:
         check_rankable(split)
     limits.check_training(split, unfitted.config.hyperparameters())
+    _say_what_is_ignored(split, method, unfitted.abilities)
     with gpu_errors_explained():
         return unfitted.fit(task_of(split))
+
+
+def _say_what_is_ignored(split: Split, method: str, abilities: Abilities) -> None:
+    """The baseline ignores them by definition, and a user's own method may read what it likes."""
+    if method.casefold() == "degree" or not isinstance(registry.METHODS[method.casefold()], str):
+        return
+    if split.features and not abilities.attributes:
+        notice(f"{method} does not learn from --features. The ensemble and the graph networks do.")
+    if split.weight and not abilities.edge_weights:
+        notice(f"{method} does not learn from --weight. The ensemble does.")
 
 
 def task_of(split: Split, seen: Seen = Seen.TRAINING) -> Task:

@@ -206,3 +206,18 @@ def test_scores_nodes_added_after_training_or_says_that_it_cannot(name):
     else:
         best = scores.topk(SIZES[DISEASE] // GROUPS).indices
         assert (best % GROUPS == torch.arange(GROUPS)[:, None]).float().mean() > 0.7
+
+
+@pytest.mark.parametrize("name", able("attributes"))
+def test_scores_a_new_node_by_its_attributes_alone(name):
+    task, _ = make_task()
+    graph, count = copy.copy(task.graph), task.graph[DRUG].num_nodes
+    classes = [f"class {drug % GROUPS}" for drug in range(SIZES[DRUG])] + [None] * ISOLATED
+    graph[DRUG].attributes = {"class": classes}
+    model = fit(name, replace(task, graph=graph, features={"class": None}))
+    model = find_method(name)(**model.config.hyperparameters()).load_state_dict(model.state_dict())
+    graph[DRUG].num_nodes, graph[DRUG].attributes = count + GROUPS, {"class": classes + classes[:GROUPS]}
+    scores = model.scorer(graph, TREATS).block(count + torch.arange(GROUPS), torch.arange(SIZES[DISEASE]))
+    best = scores.topk(SIZES[DISEASE] // GROUPS).indices
+    assert (best % GROUPS == torch.arange(GROUPS)[:, None]).float().mean() > 0.7
+    assert np.flatnonzero(model.uninformed(graph, TREATS, DRUG)).tolist() == list(range(SIZES[DRUG], count))

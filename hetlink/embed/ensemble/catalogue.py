@@ -7,11 +7,13 @@ from itertools import product
 import numpy as np
 
 from hetlink.embed.ensemble import closed_forms
-from hetlink.embed.ensemble.families import Ease, Feature, LowRank, PairVotes, PathCount, Ridge, Votes
+from hetlink.embed.ensemble.edge_matrices import adjacency, degrees, denied
+from hetlink.embed.ensemble.families import Ease, Feature, LowRank, PairVotes, PathCount, Resemblance, Ridge, Votes
 from hetlink.embed.ensemble.inputs import Inputs
-from hetlink.embed.ensemble.likeness import View
+from hetlink.embed.ensemble.likeness import AttributeView, EdgeView, View, profiles
+from hetlink.embed.ensemble.path_kinds import Path, Step
 from hetlink.embed.ensemble.path_sampling import sample_paths
-from hetlink.embed.ensemble.visible import Path, Step, VisibleGraph, adjacency, degrees
+from hetlink.embed.ensemble.visible import VisibleGraph
 
 MOST_PATHS, FEWEST_PATHS = 96, 16
 PATH_VALUES = 1 << 22  # there are fewer kinds where a source would have more path counts than this
@@ -20,6 +22,7 @@ JOINT_VIEWS = 128  # and views that are joined into one
 MOST_DEGREES = 24  # steps at each end
 OVERLAP = 0.05  # a relation that joins this share of the training pairs runs parallel to them
 RIDGES = ((1.0, 1.5), (1.0, 8.0), (0.5, 3.0), (0.3, 1.0), (0.0, 0.7))  # the relation's own share, and the penalty
+ATTRIBUTE_RIDGES = ((0.0, 0.3), (0.0, 2.0), (0.5, 2.0))
 EASE_PENALTIES = (0.7, 6.0)
 RANKS = (32, 192)
 
@@ -32,7 +35,8 @@ class End:
 
     from_target: bool
     own: Step
-    views: tuple[View, ...]  # beside `own`, the most telling first
+    views: tuple[EdgeView, ...]  # beside `own`, the most telling first
+    attributes: list[tuple[AttributeView]]
     degree_steps: tuple[Step, ...]
 
 
@@ -44,9 +48,10 @@ def catalogue(graph: VisibleGraph, parallel_edges_hidden: bool, rng: np.random.G
     strengths = evidence.strengths()
     source, target = ends = [_end(graph, from_target, strengths, parallel) for from_target in (False, True)]
     features: list[Feature] = [PathCount(path) for path in paths]
+    features += _resemblances(graph, source, target)
     if not graph.free:
         features += [feature for end in ends for feature in _from_similar_nodes(graph, end)]
-        both_ends = product(*(filter(None, [(View(end.own),), end.views]) for end in ends))
+        both_ends = product(*(filter(None, [(EdgeView(end.own),), end.views, *end.attributes]) for end in ends))
         features += [PairVotes(source_views, target_views) for source_views, target_views in both_ends]
         features += _from_the_relation_alone(graph)
     others = [(end, step) for end in ends for step in graph.steps_from(end.own.start) if step != end.own]
@@ -55,6 +60,12 @@ def catalogue(graph: VisibleGraph, parallel_edges_hidden: bool, rng: np.random.G
         "views with weaker evidence": sum(step not in {view.step for view in end.views} for end, step in others),
         "degrees with weaker evidence": sum(step not in end.degree_steps for end, step in others),
         "views and degrees that would reveal a parallel edge": list(map(str, parallel)),
+        "attributes of a kind at neither end": [
+            f"{kind}.{name}"
+            for kind in graph.attributes.types
+            for name in graph.attributes.names(kind)
+            if kind not in graph.relation[::2]
+        ],
     }
     return Inputs(tuple(features), source.degree_steps, target.degree_steps), left_out
 
@@ -81,25 +92,39 @@ def _end(graph: VisibleGraph, from_target: bool, strengths: Mapping[Path, float]
 
     views = [_with_ancestors(graph, step) for step in sorted(steps, key=view_strength, reverse=True)[:JOINT_VIEWS]]
     degree_steps = sorted(steps, key=degree_strength, reverse=True)[:MOST_DEGREES]
-    return End(from_target, own, tuple(views), (own, *degree_steps))
+    attributes = [(AttributeView(own.start, name),) for name in graph.attributes.names(own.start)]
+    return End(from_target, own, tuple(views), attributes, (own, *degree_steps))
 
 
-def _with_ancestors(graph: VisibleGraph, step: Step) -> View:
+def _with_ancestors(graph: VisibleGraph, step: Step) -> EdgeView:
     """The view of a step, up the largest hierarchy of the kind that it reaches."""
     hierarchies = [] if graph.climbs(graph.back(step)) else filter(graph.climbs, graph.steps_from(step.end))
-    return View(step, max(hierarchies, key=lambda climb: adjacency(graph, climb).nnz, default=None))
+    return EdgeView(step, max(hierarchies, key=lambda climb: adjacency(graph, climb).nnz, default=None))
 
 
 def _from_similar_nodes(graph: VisibleGraph, end: End) -> list[Feature]:
-    single = [View(end.own), _with_ancestors(graph, end.own), *end.views[:VOTING_VIEWS]]
-    groups = filter(None, dict.fromkeys([*((view,) for view in single), end.views]))
+    single = [EdgeView(end.own), _with_ancestors(graph, end.own), *end.views[:VOTING_VIEWS]]
+    groups: list[tuple[View, ...]] = [*((view,) for view in dict.fromkeys(single)), *end.attributes]
+    groups += [end.views] * (len(end.views) > 1)
     votes = [Votes(end.from_target, views, closest_only) for views in groups for closest_only in (False, True)]
+    if denied(graph, end.own).nnz:
+        votes += [Votes(end.from_target, views, closest_only=False, against=True) for views in groups]
     ridges = [
         Ridge(end.from_target, end.views if own_share < 1 else (), own_share, penalty)
         for own_share, penalty in RIDGES
         if end.views or own_share == 1
     ]
+    ridges += [Ridge(end.from_target, views, *ridge) for views in end.attributes for ridge in ATTRIBUTE_RIDGES]
     return [*votes, *ridges]
+
+
+def _resemblances(graph: VisibleGraph, source: End, target: End) -> list[Feature]:
+    def form(views: tuple[AttributeView]) -> tuple[str, str, int]:
+        (view,) = views
+        return view.name, graph.attributes.types[view.kind][view.name], profiles(graph, views).shape[1]
+
+    pairs = product(source.attributes, target.attributes)
+    return [Resemblance(*ours, *theirs) for ours, theirs in pairs if form(ours) == form(theirs)]
 
 
 def _from_the_relation_alone(graph: VisibleGraph) -> list[Feature]:

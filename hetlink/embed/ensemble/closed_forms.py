@@ -6,10 +6,12 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 from torch import Tensor
 
+from hetlink.embed.ensemble.edge_matrices import adjacency, weighted
 from hetlink.embed.ensemble.factors import damped, damping
-from hetlink.embed.ensemble.likeness import View, overlaps, profiles
+from hetlink.embed.ensemble.likeness import AttributeView, EdgeView, View, overlaps, profiles
+from hetlink.embed.ensemble.path_kinds import Step
 from hetlink.embed.ensemble.products import Dense, Matrix, stored
-from hetlink.embed.ensemble.visible import Step, VisibleGraph, adjacency, cached
+from hetlink.embed.ensemble.visible import VisibleGraph, cached
 
 ANCHORS = 2000  # a ridge regression is on at most this many nodes
 RIDGE_CELLS = 1 << 23  # and has at most this many weights
@@ -27,7 +29,7 @@ def anchors(graph: VisibleGraph, step: Step) -> np.ndarray:
 
 @cached
 def anchor_votes(graph: VisibleGraph, step: Step) -> Matrix:
-    return stored(adjacency(graph, step)[anchors(graph, step)] * graph.edge_scale(step))
+    return stored(weighted(graph, step)[anchors(graph, step)] * graph.edge_scale(step))
 
 
 @cached
@@ -40,7 +42,7 @@ def ridge(graph: VisibleGraph, own: Step, views: tuple[View, ...], own_share: fl
     nodes = anchors(graph, own)
     degrees = torch.from_numpy(adjacency(graph, own).sum(1)[nodes]).clamp(min=1)
     chosen, scales = torch.from_numpy(nodes), (degrees / degrees.mean()).rsqrt()
-    kernel = own_share * _anchor_cosines(graph, own, (View(own),))
+    kernel = own_share * _anchor_cosines(graph, own, (EdgeView(own),))
     if own_share < 1:
         kernel += (1 - own_share) * _anchor_cosines(graph, own, views)
     inverse = _inverse(kernel[chosen], penalty * scales)
@@ -52,7 +54,9 @@ def ridge(graph: VisibleGraph, own: Step, views: tuple[View, ...], own_share: fl
 
 @cached
 def _anchor_cosines(graph: VisibleGraph, own: Step, views: tuple[View, ...]) -> Tensor:
-    return torch.from_numpy(overlaps(profiles(graph, views), anchors(graph, own)))
+    cosines = torch.from_numpy(overlaps(profiles(graph, views), anchors(graph, own)))
+    # Attributes are compared by Tanimoto's coefficient, under which a close match counts for more.
+    return cosines / (2 - cosines) if isinstance(views[0], AttributeView) else cosines
 
 
 def _inverse(kernel: Tensor, penalties: Tensor | float) -> Tensor:
@@ -75,8 +79,7 @@ def linked(graph: VisibleGraph, step: Step) -> Matrix:
 
 @cached
 def linked_votes(graph: VisibleGraph, step: Step) -> Matrix:
-    edges = adjacency(graph, step)
-    return stored(edges[edges.sum(1) > 0] * graph.edge_scale(step))
+    return stored(weighted(graph, step)[adjacency(graph, step).sum(1) > 0] * graph.edge_scale(step))
 
 
 @cached
@@ -101,7 +104,7 @@ def low_rank(graph: VisibleGraph, step: Step, rank: int, smooth: bool) -> tuple[
     if smooth:
         left = left * values**3
     else:
-        rows, columns = damping(adjacency(graph, step))
+        rows, columns = damping(weighted(graph, step))
         left, right = left * values * graph.edge_scale(step) / rows[:, None], right / columns
     first, second = (np.ascontiguousarray(part, dtype=np.float32) for part in (left[:, :rank], right[:rank]))
     return Dense(torch.from_numpy(first)), Dense(torch.from_numpy(second))

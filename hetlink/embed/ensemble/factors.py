@@ -1,11 +1,14 @@
 """The sparse matrices that features are products of."""
 
 import numpy as np
+import torch
 from scipy import sparse
 
-from hetlink.embed.ensemble.likeness import NEIGHBOURS, View, neighbours
-from hetlink.embed.ensemble.products import Matrix, Sparse, stored
-from hetlink.embed.ensemble.visible import Path, Step, VisibleGraph, adjacency, cached
+from hetlink.embed.ensemble.edge_matrices import denied, weighted
+from hetlink.embed.ensemble.likeness import NEIGHBOURS, AttributeView, View, neighbours, profiles
+from hetlink.embed.ensemble.path_kinds import Path, Step
+from hetlink.embed.ensemble.products import Dense, Matrix, Sparse, stored
+from hetlink.embed.ensemble.visible import VisibleGraph, cached
 from hetlink.schema import EdgeType
 
 
@@ -17,7 +20,7 @@ def damping(edges: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
 @cached
 def _damped_edges(graph: VisibleGraph, step: Step) -> sparse.csr_array:
     """Each edge divided by the root of the degrees at both ends, so that hubs count less."""
-    edges = adjacency(graph, step).copy()
+    edges = weighted(graph, step).copy()
     rows, columns = damping(edges)
     edges.data *= rows.repeat(np.diff(edges.indptr)) * columns[edges.indices]
     return edges
@@ -54,8 +57,8 @@ def detours(graph: VisibleGraph, path: Path, own: Step) -> Sparse | None:
 
 @cached
 def votes(graph: VisibleGraph, step: Step) -> Matrix:
-    """A step whose edges all count the same."""
-    return stored(adjacency(graph, step) * graph.edge_scale(step))
+    """A step's edges, undamped."""
+    return stored(weighted(graph, step) * graph.edge_scale(step))
 
 
 @cached
@@ -69,3 +72,18 @@ def alike(graph: VisibleGraph, views: tuple[View, ...]) -> Sparse:
 def closest(graph: VisibleGraph, views: tuple[View, ...]) -> Sparse:
     """A sum over each node's neighbours in which only the very similar count."""
     return Sparse.of(neighbours(graph, views, NEIGHBOURS // 3).power(4))
+
+
+@cached
+def denied_votes(graph: VisibleGraph, own: Step) -> Matrix:
+    return stored(denied(graph, own))
+
+
+@cached
+def common_traits(graph: VisibleGraph, source: AttributeView, target: AttributeView) -> tuple[Matrix, Matrix]:
+    """The profiles of both ends, less the columns that only one end has."""
+    sources, targets = profiles(graph, (source,)), profiles(graph, (target,))
+    if isinstance(sources, np.ndarray):
+        return Dense(torch.from_numpy(sources)), Dense(torch.from_numpy(targets))
+    common = np.union1d(np.intersect1d(sources.indices, targets.indices), [0])  # never empty
+    return stored(sources[:, common]), stored(targets[:, common])

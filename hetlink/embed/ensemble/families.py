@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hetlink.embed.ensemble import closed_forms, factors
-from hetlink.embed.ensemble.likeness import View
+from hetlink.embed.ensemble.likeness import AttributeView, EdgeView, View
+from hetlink.embed.ensemble.path_kinds import Path, describe_path
 from hetlink.embed.ensemble.products import Chain, Factor, transposed
-from hetlink.embed.ensemble.visible import Path, VisibleGraph, describe_path
+from hetlink.embed.ensemble.visible import VisibleGraph
 
 
 @dataclass(frozen=True)
@@ -34,19 +35,22 @@ class Votes:
     from_target: bool  # the end whose like are asked
     views: tuple[View, ...]
     closest_only: bool
+    against: bool = False  # their known negatives vote, in place of their edges
     family: Literal["votes"] = "votes"
 
     def chain(self, graph: VisibleGraph) -> Chain:
         voters = (factors.closest if self.closest_only else factors.alike)(graph, self.views)
-        chain = Factor(voters), Factor(factors.votes(graph, graph.own_step(self.from_target)))
+        votes = (factors.denied_votes if self.against else factors.votes)(graph, graph.own_step(self.from_target))
+        chain = Factor(voters), Factor(votes)
         return transposed(chain) if self.from_target else chain
 
     def paths(self, graph: VisibleGraph) -> list[Path]:
-        return _paths_through_similar(graph, self.views, self.from_target)
+        return [] if self.against else _paths_through_similar(graph, self.views, self.from_target)
 
     def __str__(self) -> str:
         voters = "closest" if self.closest_only else "similar"
-        return f"votes of the {voters} {_nodes(self.from_target)} by {_views(self.views)}"
+        votes = "known negatives" if self.against else "votes"
+        return f"{votes} of the {voters} {_nodes(self.from_target)} by {_views(self.views)}"
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,7 @@ class Ridge:
         return transposed(chain) if self.from_target else chain
 
     def paths(self, graph: VisibleGraph) -> list[Path]:
-        own = [View(graph.own_step(self.from_target))] if self.own_share else []
+        own = [EdgeView(graph.own_step(self.from_target))] if self.own_share else []
         return _paths_through_similar(graph, (*own, *self.views), self.from_target)
 
     def __str__(self) -> str:
@@ -139,11 +143,30 @@ class LowRank:
         return f"the relation at rank {self.rank}{', smoothed' * self.smooth}"
 
 
-Feature = PathCount | Votes | Ridge | Ease | PairVotes | LowRank
+@dataclass(frozen=True)
+class Resemblance:
+    """How alike the two ends themselves are, in an attribute that both have."""
+
+    source: AttributeView
+    target: AttributeView
+    family: Literal["resemblance"] = "resemblance"
+
+    def chain(self, graph: VisibleGraph) -> Chain:
+        sources, targets = factors.common_traits(graph, self.source, self.target)
+        return Factor(sources), Factor(targets, transposed=True)
+
+    def paths(self, graph: VisibleGraph) -> list[Path]:
+        return []
+
+    def __str__(self) -> str:
+        return f"resemblance of {self.source} and {self.target}"
+
+
+Feature = Resemblance | PathCount | Votes | Ridge | Ease | PairVotes | LowRank
 
 
 def _paths_through_similar(graph: VisibleGraph, views: tuple[View, ...], from_target: bool) -> list[Path]:
-    return [graph.through_similar(view.step, from_target) for view in views]
+    return [graph.through_similar(view.step, from_target) for view in views if isinstance(view, EdgeView)]
 
 
 def _nodes(from_target: bool) -> str:
@@ -152,3 +175,13 @@ def _nodes(from_target: bool) -> str:
 
 def _views(views: tuple[View, ...]) -> str:
     return str(views[0]) if len(views) == 1 else f"{len(views)} views together"
+
+
+def needs_other_edges(feature: Feature, at_target: bool) -> bool:
+    """Whether it is zero for a node at this end that has no edge at all, though it may not be for a cold one."""
+    match feature:
+        case Votes(from_target, views) | Ridge(from_target, views):
+            return from_target == at_target and any(isinstance(view, EdgeView) for view in views)
+        case PairVotes(source_views, target_views):
+            return isinstance((target_views if at_target else source_views)[0], EdgeView)
+    return isinstance(feature, PathCount)

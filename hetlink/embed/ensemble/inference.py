@@ -1,6 +1,8 @@
 """The fitted ensemble of one relation."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -9,14 +11,18 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import pad
 
+from hetlink.embed.ensemble.edge_matrices import adjacency
 from hetlink.embed.ensemble.inputs import Inputs
 from hetlink.embed.ensemble.learner import Network, compress
+from hetlink.embed.ensemble.path_kinds import Step
 from hetlink.embed.ensemble.path_search import SHOWN, strongest_paths
 from hetlink.embed.ensemble.products import LANES, Products
-from hetlink.embed.ensemble.visible import Step, VisibleGraph, adjacency
+from hetlink.embed.ensemble.visible import VisibleGraph
 from hetlink.schema import EdgeType, PathKind
 
 EXPLAINED_AT_ONCE = 1 << 18
+# A run scores all pairs several times. So up to this many are kept, once this share of one end is asked for.
+TABLE_CELLS, TABLE_SHARE = 1 << 25, 1 / 4
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,17 @@ class EnsembleScorer:
         return cls(inputs.products(graph), network, *network.node_terms(*inputs.degrees(graph)), paths, edges)
 
     def block(self, sources: Tensor, targets: Tensor) -> Tensor:
+        shape = self.features.shape
+        is_much = min(len(sources), len(targets)) >= TABLE_SHARE * min(shape)
+        if "_table" in vars(self) or (is_much and math.prod(shape) <= TABLE_CELLS):
+            return self._table[sources[:, None], targets]
+        return self._scores(sources, targets)
+
+    @cached_property
+    def _table(self) -> Tensor:
+        return self._scores(*map(torch.arange, self.features.shape))
+
+    def _scores(self, sources: Tensor, targets: Tensor) -> Tensor:
         if len(sources) <= len(targets):
             return self._block(self.features, sources, targets, self.source_terms, self.target_terms)
         return self._block(self.features.reversed(), targets, sources, self.target_terms, self.source_terms).T

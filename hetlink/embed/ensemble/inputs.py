@@ -1,16 +1,20 @@
 """What the networks read about a pair."""
 
-from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, is_dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from hetlink.embed.ensemble.edge_matrices import weighted
 from hetlink.embed.ensemble.factors import detours
 from hetlink.embed.ensemble.families import Feature, PathCount
+from hetlink.embed.ensemble.likeness import AttributeView
+from hetlink.embed.ensemble.path_kinds import Step
 from hetlink.embed.ensemble.products import Products
-from hetlink.embed.ensemble.visible import Step, VisibleGraph, adjacency
+from hetlink.embed.ensemble.visible import VisibleGraph
+from hetlink.graph.edges import has_edge
 from hetlink.schema import EdgeType
 
 
@@ -20,9 +24,22 @@ class Inputs:
     source_steps: tuple[Step, ...]  # in which the source's degree counts. The first is the relation to predict
     target_steps: tuple[Step, ...]
 
+    def keeping(self, places: Iterable[int]) -> "Inputs":
+        return replace(self, features=tuple(self.features[place] for place in places))
+
+    def names(self) -> list[str]:
+        return list(map(str, self.features))
+
     def relations(self) -> set[EdgeType]:
         """Those whose edges are read."""
-        return {step.relation for step in _steps_within(astuple(self))}
+        return {part.relation for part in _parts(self) if isinstance(part, Step)}
+
+    def uninformed(self, graph: VisibleGraph, kind: str) -> np.ndarray:
+        """A mask of the nodes that have none of the edges and attributes that are read."""
+        is_known = has_edge(graph.data, kind, self.relations())
+        for view in {part for part in _parts(self) if isinstance(part, AttributeView) and part.kind == kind}:
+            is_known |= graph.attributes.present(graph.data, kind, view.name)
+        return ~is_known
 
     def products(self, graph: VisibleGraph) -> Products:
         counts = {place: f.steps for place, f in enumerate(self.features) if isinstance(f, PathCount)}
@@ -36,13 +53,12 @@ class Inputs:
 
 
 def _log_degrees(graph: VisibleGraph, steps: tuple[Step, ...]) -> Tensor:
-    counts = np.stack([adjacency(graph, step).sum(1) * graph.edge_scale(step) for step in steps])
+    counts = np.stack([weighted(graph, step).sum(1) * graph.edge_scale(step) for step in steps])
     return torch.from_numpy(np.concatenate([counts[:1] == 0, np.log1p(counts)])).float()
 
 
-def _steps_within(value: object) -> Iterator[Step]:
-    if isinstance(value, Step):
-        yield value
-    elif isinstance(value, tuple):
-        for item in value:
-            yield from _steps_within(item)
+def _parts(value: object) -> Iterator[object]:
+    """The value and all that is nested in it."""
+    yield value
+    for item in vars(value).values() if is_dataclass(value) else value if isinstance(value, tuple) else ():
+        yield from _parts(item)

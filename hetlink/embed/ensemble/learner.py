@@ -21,9 +21,15 @@ KNEE = 0.5
 
 def gains_for(examples: Examples) -> Tensor:
     """Factors [features, 1] that bring the bend of `compress` to well below the usual value of an edge."""
-    values = examples.values[:, examples.is_edge]
-    usual = values.where(values > 1e-12, torch.nan).log().nanmean(1, keepdim=True).exp()
+    usual = _geometric_means(examples.values[:, examples.is_edge])
+    for feature in usual.isnan().nonzero()[:, 0]:  # no edge has it, which tells much about a pair that does
+        usual[feature] = _geometric_means(examples.values[feature, None])[0]
     return (1 / (KNEE * usual)).nan_to_num(0)
+
+
+def _geometric_means(values: Tensor) -> Tensor:
+    """Of the positive values of each row."""
+    return values.where(values > 1e-12, torch.nan).log().nanmean(1, keepdim=True).exp()
 
 
 def compress(values: Tensor, gains: Tensor) -> Tensor:
@@ -113,9 +119,9 @@ def _batches(lists: Tensor, generator: torch.Generator) -> list[tuple[Tensor, Te
 
 def _loss(logits: Tensor, examples: Examples, rows: Tensor, lists: Tensor) -> Tensor:
     """A logistic loss, which makes sources comparable, and a softmax of each edge against its list."""
-    is_edge, weights = examples.is_edge[rows], examples.weights[rows]
+    is_edge, weights = examples.is_edge[rows], examples.weights[rows] * examples.importance[rows]
     logistic = softplus(logits * (1 - 2 * is_edge.float())) @ (weights * examples.list_weights[rows])
     odds = logits.clamp(max=30).exp() * (weights * ~is_edge)
     rivals = torch.full((len(logits), int(lists[-1]) + 1), 1e-20).index_add(1, lists, odds)
-    listwise = softplus(rivals.log()[:, lists[is_edge]] - logits[:, is_edge])
+    listwise = softplus(rivals.log()[:, lists[is_edge]] - logits[:, is_edge]) @ weights[is_edge]
     return (logistic.sum() + LISTWISE * listwise.sum()) / BATCH

@@ -6,7 +6,7 @@ import numba
 import numpy as np
 from scipy import sparse
 
-from hetlink.embed.ensemble.visible import Step
+from hetlink.embed.ensemble.path_kinds import Step
 from hetlink.schema import EdgeType, PathKind
 
 SHOWN = 3

@@ -1,13 +1,11 @@
 """Chooses a relation's features, and draws the examples that its networks learn from."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import chain, islice
+from dataclasses import dataclass
 
 import numpy as np
 
-from hetlink.embed.ensemble.catalogue import LeftOut, catalogue
+from hetlink.embed.ensemble.catalogue import LeftOut
 from hetlink.embed.ensemble.examples import Examples, sample_examples
 from hetlink.embed.ensemble.factors import damped
 from hetlink.embed.ensemble.hiding import FOLDS, Fold, draw_folds
@@ -15,7 +13,6 @@ from hetlink.embed.ensemble.inputs import Inputs
 from hetlink.embed.ensemble.screening import screen
 from hetlink.embed.ensemble.visible import VisibleGraph
 from hetlink.embed.task import Task
-from hetlink.evaluate.candidates import Candidates
 from hetlink.progress import track
 
 # Every pair is scored, so more pairs get less each. Sizes between two rows are interpolated.
@@ -35,7 +32,7 @@ MOST_WORK_PER_PAIR = 100
 MOST_PASSES = 4  # over the relation's own edges for each node, so that a dense relation keeps its features
 VALUE_WORK = 20  # to hold one feature of one pair
 SAMPLING_WORK = 160  # to decide whether one pair becomes an example
-FEWEST_SOURCES = 64  # in a fold
+FEWEST_LISTS = 64  # in a fold
 
 
 @dataclass(frozen=True)
@@ -66,54 +63,49 @@ SCREENING = Budget(share_of_folds=0.5, edges=4_000, work=4e10)
 TRAINING = Budget(share_of_folds=1, edges=16_000, work=1.2e11)
 
 
-def select(
-    graph: VisibleGraph, task: Task, effort: Effort, rng: np.random.Generator
-) -> tuple[Inputs, Examples, LeftOut]:
-    candidates = task.candidates(graph.relation)
-    inputs, left_out = catalogue(graph, task.parallel_edges_hidden, rng)
-    folds = draw_folds(graph, rng)
-    first = next(folds)
-    node_work = inputs.products(first.graph).work()
-    sweep_work = node_work * min(graph.shape)
-    own_work = damped(first.graph, graph.relation).cost * min(graph.shape)
+class CrossFitting:
+    """Draws examples from one fold after another, as many as a budget allows."""
+
+    def __init__(self, graph: VisibleGraph, task: Task, effort: Effort, rng: np.random.Generator) -> None:
+        self.graph, self._effort, self._rng = graph, effort, rng
+        self._candidates = task.candidates(graph.relation)
+        self._folds = draw_folds(graph, task, rng)
+        self._upcoming: list[Fold] = []
+
+    def next_fold(self) -> Fold:
+        """It stays the next, so the matrices that are made to learn their cost are not wasted."""
+        self._upcoming = self._upcoming or [next(self._folds)]
+        return self._upcoming[0]
+
+    def examples(self, inputs: Inputs, budget: Budget) -> Examples:
+        candidates = self._candidates.reversed() if self.next_fold().from_target else self._candidates
+        askers = candidates.directed(candidates.known)[0]
+        # A fold's expected nodes with a hidden edge, and half as many again without.
+        fold_lists = 1.5 * np.sum(1 - (1 - 1 / FOLDS) ** np.bincount(askers))
+        list_work = inputs.products(self.next_fold().graph).work().sum()
+        list_work += candidates.shape[1] * (VALUE_WORK * len(inputs.features) + SAMPLING_WORK)
+        affordable_folds = min(budget.edges / (len(askers) / FOLDS), budget.work / (fold_lists * list_work))
+        count = min(max(round(affordable_folds), 1), math.ceil(self._effort.folds * budget.share_of_folds))
+        most_lists = max(round(fold_lists * affordable_folds / count), FEWEST_LISTS)
+        parts = []
+        for _ in track(range(count), "Cross-fitting"):
+            parts.append(sample_examples(self.next_fold(), self._candidates, inputs, most_lists, self._rng))
+            self._upcoming.clear()
+        return Examples.joined(parts)
+
+
+def select(offered: Inputs, cross_fitting: CrossFitting, count: int) -> tuple[Inputs, LeftOut]:
+    """At most `count` features: of those that can be afforded, the ones that gain most for their cost."""
+    graph = cross_fitting.next_fold().graph
+    work = offered.products(graph).work() * min(graph.shape)  # pairs are scored from the end with fewer nodes
+    own_work = damped(graph, graph.relation).cost * min(graph.shape)
     most_work = max(MOST_WORK, MOST_WORK_PER_PAIR * math.prod(graph.shape), MOST_PASSES * own_work)
-    kept = np.flatnonzero(sweep_work <= most_work)
-    left_out["too costly to score every pair"] = _names(inputs, np.flatnonzero(sweep_work > most_work))
-    folds = chain(iter([first]), folds)
-    del first  # its matrices are large
-
-    def cross_fit(budget: Budget) -> Examples:
-        return _cross_fit(folds, candidates, _keeping(inputs, kept), node_work[kept].sum(), effort, budget, rng)
-
-    if len(kept) > effort.features:
-        best = kept[screen(cross_fit(SCREENING), sweep_work[kept], effort.features)]
-        left_out["less gain for their cost"], kept = _names(inputs, np.setdiff1d(kept, best)), best
-    return _keeping(inputs, kept), cross_fit(TRAINING), left_out
-
-
-def _keeping(inputs: Inputs, places: np.ndarray) -> Inputs:
-    return replace(inputs, features=tuple(inputs.features[place] for place in places))
-
-
-def _names(inputs: Inputs, places: np.ndarray) -> list[str]:
-    return [str(inputs.features[place]) for place in places]
-
-
-def _cross_fit(
-    folds: Iterator[Fold],
-    candidates: Candidates,
-    inputs: Inputs,
-    node_work: float,
-    effort: Effort,
-    budget: Budget,
-    rng: np.random.Generator,
-) -> Examples:
-    sources = candidates.directed(candidates.known)[0]
-    # A fold's expected sources with a hidden edge, and half as many again without.
-    fold_sources = 1.5 * np.sum(1 - (1 - 1 / FOLDS) ** np.bincount(sources))
-    source_work = node_work + candidates.shape[1] * (VALUE_WORK * len(inputs.features) + SAMPLING_WORK)
-    affordable_folds = min(budget.edges / (len(sources) / FOLDS), budget.work / (fold_sources * source_work))
-    count = min(max(round(affordable_folds), 1), math.ceil(effort.folds * budget.share_of_folds))
-    most_sources = max(round(fold_sources * affordable_folds / count), FEWEST_SOURCES)
-    drawn = track(islice(folds, count), "Cross-fitting", count)
-    return Examples.joined([sample_examples(fold, candidates, inputs, most_sources, rng) for fold in drawn])
+    best = affordable = np.flatnonzero(work <= most_work)
+    if len(affordable) > count:
+        examples = cross_fitting.examples(offered.keeping(affordable), SCREENING)
+        best = affordable[screen(examples, work[affordable], count)]
+    left_out: LeftOut = {
+        "too costly to score every pair": offered.keeping(np.flatnonzero(work > most_work)).names(),
+        "less gain for their cost": offered.keeping(np.setdiff1d(affordable, best)).names(),
+    }
+    return offered.keeping(best), left_out

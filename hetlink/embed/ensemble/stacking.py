@@ -1,7 +1,7 @@
 """The ensemble as a method."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,12 +10,15 @@ from pydantic import TypeAdapter
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
+from hetlink.embed.attributes import NodeAttributes
+from hetlink.embed.ensemble.catalogue import catalogue
+from hetlink.embed.ensemble.edge_matrices import adjacency
 from hetlink.embed.ensemble.hiding import FOLDS
 from hetlink.embed.ensemble.inference import EnsembleScorer
 from hetlink.embed.ensemble.inputs import Inputs
 from hetlink.embed.ensemble.learner import Network, train
-from hetlink.embed.ensemble.selection import Effort, select
-from hetlink.embed.ensemble.visible import SharedCache, VisibleGraph, adjacency
+from hetlink.embed.ensemble.selection import TRAINING, CrossFitting, Effort, select
+from hetlink.embed.ensemble.visible import SharedCache, VisibleGraph
 from hetlink.embed.hyperparameters import Config
 from hetlink.embed.method import Abilities, Method
 from hetlink.embed.state_dicts import StateDict, flatten, unflatten
@@ -31,6 +34,7 @@ class EnsembleConfig(Config):
     features: int = 0
     members: int = 0
     epochs: int = 5
+    text_encoder: str = ""
 
     def __post_init__(self) -> None:
         for name in ("features", "members"):
@@ -41,13 +45,26 @@ class EnsembleConfig(Config):
 
 
 @dataclass(frozen=True)
+class KnownPairs:
+    """What the features of a relation need of its task, and cannot find in the graph that is scored."""
+
+    usual_count: float  # how many of its edges were visible in training
+    free_edges: Tensor | None  # its edges in the free setting
+    negatives: Tensor | None
+
+    @classmethod
+    def of(cls, task: Task, relation: EdgeType) -> "KnownPairs":
+        edges = task.train[relation]
+        return cls(edges.shape[1] * (1 - 1 / FOLDS), edges if task.free else None, task.known_negatives.get(relation))
+
+
+@dataclass(frozen=True)
 class Learned:
     """All that is kept of one relation. The matrices are made again from the graph that is scored."""
 
     inputs: Inputs
     network: Network
-    usual_count: float  # how many of its edges were visible in training
-    free_edges: Tensor | None  # its edges in the free setting, where the graph lacks them
+    known: KnownPairs
 
 
 class Ensemble(Method[EnsembleConfig]):
@@ -57,6 +74,7 @@ class Ensemble(Method[EnsembleConfig]):
         features: The most features of a pair to keep. With 0, the number suits the relation's size.
         members: Networks to average. With 0, the number suits the relation's size.
         epochs: Passes over the training pairs.
+        text_encoder: A sentence encoder's name or folder, for text among the task's `features`.
 
     Example:
         >>> ensemble = Ensemble(seed=0).fit(task)
@@ -64,70 +82,105 @@ class Ensemble(Method[EnsembleConfig]):
     """
 
     defaults = EnsembleConfig()
-    abilities = Abilities(free_setting=True, cheap_refit=True, unseen_nodes=True, evidence=True)
+    abilities = Abilities(
+        free_setting=True, cheap_refit=True, unseen_nodes=True, attributes=True, edge_weights=True, evidence=True
+    )
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         self.learned: dict[EdgeType, Learned] = {}
-        self._cache = SharedCache()
+        self._attributes, self._cache = NodeAttributes(), SharedCache()
+        self._weight: str | None = None
 
     def fit(self, task: Task) -> Self:
-        config = self.config
-        self.learned = {}
-        for relation, edges in task.train.items():
-            free_edges, usual_count = edges if task.free else None, edges.shape[1] * (1 - 1 / FOLDS)
-            graph = VisibleGraph.of(task.graph, relation, free_edges, usual_count, self._cache)
-            if not adjacency(graph, graph.own_step()).nnz:
-                raise InputError(f"{relation[1]} has no training edge between two different nodes to learn from.")
-            effort = Effort.for_relation(graph, features=config.features, members=config.members)
-            inputs, examples, left_out = select(graph, task, effort, np.random.default_rng(config.seed))
-            network = train(examples, effort.members, config.epochs, torch.Generator().manual_seed(config.seed))
-            self.learned[relation] = Learned(inputs, network, usual_count, free_edges)
-            self.details[":".join(relation)] = {
-                "used": list(map(str, inputs.features)),
-                "left_out": {reason: things for reason, things in left_out.items() if things},
-                "members": effort.members,
-            }
+        self._attributes = NodeAttributes.of(task.graph, task.features, self.config.text_encoder)
+        self._weight, self._cache, self.details = task.weight, SharedCache(), {}
+        self.learned = {relation: self._learn(task, relation) for relation in task.train}
+        if self._attributes.report:
+            self.details["attributes"] = self._attributes.report
         return self
 
-    def refit(self, task: Task) -> "Ensemble":
-        refitted = copy.copy(self)
-        refitted.learned = {
-            r: Learned(old.inputs, old.network, old.usual_count, task.train[r] if task.free else None)
-            for r, old in self.learned.items()
+    def _learn(self, task: Task, relation: EdgeType) -> Learned:
+        known, rng = KnownPairs.of(task, relation), np.random.default_rng(self.config.seed)
+        graph = self._visible(task.graph, relation, known)
+        if not adjacency(graph, graph.own_step()).nnz:
+            raise InputError(f"{relation[1]} has no training edge between two different nodes to learn from.")
+        effort = Effort.for_relation(graph, features=self.config.features, members=self.config.members)
+        offered, not_offered = catalogue(graph, task.parallel_edges_hidden, rng)
+        cross_fitting = CrossFitting(graph, task, effort, rng)
+        inputs, not_selected = select(offered, cross_fitting, effort.features)
+        self.details[":".join(relation)] = {
+            "used": inputs.names(),
+            "left_out": {reason: things for reason, things in (not_offered | not_selected).items() if things},
+            "members": effort.members,
         }
+        return Learned(inputs, self._train(inputs, cross_fitting, effort), known)
+
+    def _train(self, inputs: Inputs, cross_fitting: CrossFitting, effort: Effort) -> Network:
+        generator = torch.Generator().manual_seed(self.config.seed)
+        return train(cross_fitting.examples(inputs, TRAINING), effort.members, self.config.epochs, generator)
+
+    def refit(self, task: Task) -> "Ensemble":
+        """With the same features. The networks learn again for the model that predicts, or from later edges."""
+        refitted = copy.copy(self)
+        refitted.learned = {relation: self._relearn(task, relation) for relation in self.learned}
         return refitted
+
+    def _relearn(self, task: Task, relation: EdgeType) -> Learned:
+        old, known = self.learned[relation], KnownPairs.of(task, relation)
+        if not (task.final or task.dated_by):
+            return replace(old, known=replace(known, usual_count=old.known.usual_count))
+        graph = self._visible(task.graph, relation, known)
+        effort = Effort.for_relation(graph, features=self.config.features, members=self.config.members)
+        cross_fitting = CrossFitting(graph, task, effort, np.random.default_rng(self.config.seed))
+        return Learned(old.inputs, self._train(old.inputs, cross_fitting, effort), known)
 
     def scorer(self, graph: HeteroData, relation: EdgeType) -> EnsembleScorer:
         learned = self.learned[relation]
-        visible = VisibleGraph.of(graph, relation, learned.free_edges, learned.usual_count, self._cache)
-        return EnsembleScorer.of(visible, learned.inputs, learned.network)
+        return EnsembleScorer.of(self._visible(graph, relation, learned.known), learned.inputs, learned.network)
+
+    def uninformed(self, graph: HeteroData, relation: EdgeType, kind: str) -> np.ndarray:
+        learned = self.learned[relation]
+        return learned.inputs.uninformed(self._visible(graph, relation, learned.known), kind)
+
+    def _visible(self, graph: HeteroData, relation: EdgeType, known: KnownPairs) -> VisibleGraph:
+        if known.free_edges is not None:
+            graph = copy.copy(graph)
+            graph[relation].edge_index = known.free_edges
+        return VisibleGraph(
+            graph,
+            relation,
+            free=known.free_edges is not None,
+            usual_count=known.usual_count,
+            shared=self._cache,
+            attributes=self._attributes,
+            weight=self._weight,
+            known_negatives=known.negatives,
+        )
 
     def relations_read(self, graph: HeteroData) -> list[EdgeType]:
         read = {relation for learned in self.learned.values() for relation in learned.inputs.relations()}
         return [relation for relation in graph.edge_types if relation in read]
 
     def state_dict(self) -> StateDict:
-        return flatten(
-            {
-                relation: {
-                    "inputs": INPUTS_JSON.dump_json(learned.inputs).decode(),
-                    "network": vars(learned.network),
-                    "usual_count": learned.usual_count,
-                    "free_edges": learned.free_edges,
-                }
-                for relation, learned in self.learned.items()
+        relations = {
+            relation: {
+                "inputs": INPUTS_JSON.dump_json(learned.inputs).decode(),
+                "network": vars(learned.network),
+                "known": vars(learned.known),
             }
-        )
+            for relation, learned in self.learned.items()
+        }
+        return flatten({"relations": relations, "attributes": self._attributes.state(), "weight": self._weight})
 
     def load_state_dict(self, state: StateDict) -> Self:
+        tree = unflatten(state)
+        self._attributes = NodeAttributes.from_state(tree["attributes"], self.config.text_encoder)
+        self._weight, self._cache = tree["weight"], SharedCache()
         self.learned = {
             relation: Learned(
-                INPUTS_JSON.validate_json(saved["inputs"]),
-                Network(**saved["network"]),
-                saved["usual_count"],
-                saved["free_edges"],
+                INPUTS_JSON.validate_json(saved["inputs"]), Network(**saved["network"]), KnownPairs(**saved["known"])
             )
-            for relation, saved in unflatten(state).items()
+            for relation, saved in tree["relations"].items()
         }
         return self

@@ -1,6 +1,5 @@
 """The edges that features may read, and a cache of the matrices that are made from them."""
 
-import copy
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import wraps
@@ -8,42 +7,17 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 import torch
-from scipy import sparse
+from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from hetlink.graph.edges import adjacency_matrix, mirrored
+from hetlink.embed.attributes.node_attributes import NodeAttributes, Rows
+from hetlink.embed.ensemble.path_kinds import Path, Step
+from hetlink.graph.edges import mirrored
 from hetlink.schema import EdgeType
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 Name = str | EdgeType  # of a kind or of a relation
-
-
-class Step(NamedTuple):
-    """A relation, followed in one direction. A symmetric one is always followed forward."""
-
-    relation: EdgeType
-    forward: bool = True
-
-    @property
-    def start(self) -> str:
-        return self.relation[0 if self.forward else 2]
-
-    @property
-    def end(self) -> str:
-        return self.relation[2 if self.forward else 0]
-
-    def __str__(self) -> str:
-        return describe_path((self,))
-
-
-Path = tuple[Step, ...]  # a kind of path
-
-
-def describe_path(path: Path) -> str:
-    """Such as `Drug -binds-> Gene <-involves- Disease`."""
-    arrows = (("-{}-> {}" if step.forward else "<-{}- {}").format(step.relation[1], step.end) for step in path)
-    return " ".join([path[0].start, *arrows])
 
 
 class Entry(NamedTuple):
@@ -81,25 +55,16 @@ class VisibleGraph:
     free: bool  # its edges give only labels and degrees
     usual_count: float  # how many of its edges are visible in training
     shared: SharedCache
+    attributes: NodeAttributes = field(default_factory=NodeAttributes)
+    weight: str | None = None  # the edge attribute of confidence
+    known_negatives: Tensor | None = None
     hidden: Mapping[EdgeType, np.ndarray] = field(default_factory=dict)  # masks of edges
     _entries: dict[Hashable, Entry] = field(default_factory=dict)  # made from the relation, or from one in `hidden`
     _being_made: list[set[Name]] = field(default_factory=list)  # what each unfinished matrix has read so far
 
-    @classmethod
-    def of(
-        cls,
-        data: HeteroData,
-        relation: EdgeType,
-        free_edges: torch.Tensor | None,
-        usual_count: float,
-        shared: SharedCache,
-    ) -> "VisibleGraph":
-        """`free_edges` are the relation's edges in the free setting, where `data` lacks them."""
-        if free_edges is not None:
-            data = copy.copy(data)
-            data[relation].edge_index = free_edges
-        shared.follow(data)
-        return cls(data, relation, free_edges is not None, usual_count, shared)
+    def __post_init__(self) -> None:
+        if not self.hidden:
+            self.shared.follow(self.data)
 
     def hiding(self, hidden: Mapping[EdgeType, np.ndarray]) -> "VisibleGraph":
         return replace(self, hidden=hidden, _entries={}, _being_made=[])
@@ -148,6 +113,10 @@ class VisibleGraph:
             edges = edges[:, edges[0] != edges[1]]
         return mirrored(edges if step.forward else edges[::-1], self.data[step.relation].symmetric)
 
+    def attribute_rows(self, kind: str, name: str) -> Rows:
+        self._note({kind})
+        return self.attributes.rows(self.data, kind, name)
+
     def edge_scale(self, step: Step) -> float:
         """What an edge counts for, so that counts keep their scale when the relation to predict gains edges."""
         if step.relation != self.relation:
@@ -181,16 +150,3 @@ def cached(
         return graph.recall(key, lambda: make(graph, *arguments, **keywords))
 
     return recalled
-
-
-@cached
-def adjacency(graph: VisibleGraph, step: Step) -> sparse.csr_array:
-    """Ones where the step leads from a row to a column."""
-    if not step.forward:
-        return adjacency(graph, Step(step.relation)).T.tocsr()
-    shape = graph.data[step.start].num_nodes, graph.data[step.end].num_nodes
-    return adjacency_matrix(graph.pairs(step), shape).astype(np.float32)
-
-
-def degrees(graph: VisibleGraph, step: Step) -> np.ndarray:
-    return np.bincount(graph.pairs(step)[0], minlength=graph.data[step.start].num_nodes)

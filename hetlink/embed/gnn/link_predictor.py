@@ -76,7 +76,10 @@ class NetworkTrainer:
         self._rates, self._dropout, self._steps = rates, dropout, 0
         self._average = running_average(model, lambda updates: 1 / min(updates + 1, AVERAGED_STEPS)).eval()
         groups = [
-            {"params": [*model.inputs.embeddings.values()], "lr": rates.embeddings},
+            {
+                "params": [*model.inputs.embeddings.values(), *model.inputs.attribute_weights.values()],
+                "lr": rates.embeddings,
+            },
             {"params": [*model.inputs.degree_weights.values(), *model.encoder.parameters()], "lr": rates.encoder},
             {"params": [*model.decoders.parameters()], "lr": rates.decoders},
         ]

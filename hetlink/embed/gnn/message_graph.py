@@ -68,14 +68,19 @@ class Neighbourhood:
 
     edge_index_dict: dict[EdgeType, Tensor]
     degree_dict: dict[str, Tensor]  # of each node type that is read: [nodes, edge types that end in it]
+    attribute_dict: Vectors  # of the node types that have attributes
     receivers: set[str]  # the node types that get all their messages
 
 
 class MessageGraph:
     """The edges of `graph` in the relations of `shape`. The graph may have grown since the shape was taken."""
 
-    def __init__(self, shape: GraphShape, graph: HeteroData, device: str = "cpu") -> None:
+    def __init__(
+        self, shape: GraphShape, graph: HeteroData, device: str = "cpu", attributes: Vectors | None = None
+    ) -> None:
+        """`attributes` has a matrix for each kind that has any."""
         self.shape, self.device = shape, device
+        self.attribute_dict = {shape.node_types[kind]: rows.to(device) for kind, rows in (attributes or {}).items()}
         counts = GraphShape.of(graph).node_counts
         self.node_counts = {kind: counts.get(kind, 0) for kind in shape.node_counts}
         for kind, count in self.node_counts.items():
@@ -110,7 +115,7 @@ class MessageGraph:
                 arriving = [degree for edge_type, degree in degrees.items() if edge_type[2] == node_type]
                 no_columns = torch.empty(self.node_counts[kind], 0, device=self.device)
                 degree_dict[node_type] = torch.stack(arriving).T if arriving else no_columns
-        return Neighbourhood(edge_index_dict, degree_dict, receivers)
+        return Neighbourhood(edge_index_dict, degree_dict, self.attribute_dict, receivers)
 
     def edge_indices(
         self, relation: EdgeType, edge_types: Sequence[EdgeType], hidden: Tensor | None

@@ -11,7 +11,7 @@ from torch_geometric.data import HeteroData
 
 from hetlink.embed.gnn.corruption import Negatives
 from hetlink.embed.gnn.decoder import FeedForwardDecoder
-from hetlink.embed.gnn.graph_network import GraphNetwork, NetworkConfig
+from hetlink.embed.gnn.graph_network import GraphNetwork
 from hetlink.embed.gnn.link_predictor import LearningRates, NetworkTrainer, copy_weights, seeded_torch
 from hetlink.embed.gnn.message_graph import GraphShape, MessageGraph
 from hetlink.embed.state_dicts import StateDict
@@ -28,7 +28,7 @@ SWAPPED_SHARE = 0.5  # of the negatives, which take the end of another edge
 
 def pretrained_weights(network: GraphNetwork[Any], task: Task, graph: MessageGraph, epochs: int) -> StateDict:
     """The weights of the network's inputs and encoder, from the task's cache if it has them."""
-    name = cache_name(task.graph, network.config, epochs)
+    name = cache_name(network, task.graph, epochs)
     weights = task.cache.get(name)
     if weights is None:
         with seeded_torch(network.config.seed, graph.device):
@@ -36,15 +36,17 @@ def pretrained_weights(network: GraphNetwork[Any], task: Task, graph: MessageGra
     return weights
 
 
-def cache_name(graph: HeteroData, config: NetworkConfig, epochs: int) -> str:
+def cache_name(network: GraphNetwork[Any], graph: HeteroData, epochs: int) -> str:
     """A hash of exactly what the encoder sees. So one that saw a task's held-out edges has another name."""
-    shape = GraphShape.of(graph)
+    shape, config = GraphShape.of(graph), network.config
     edge_lists = [graph[relation].edge_index.numpy() for relation in shape.relations]
     settings = [VERSION, config.seed, config.width, config.layers, epochs]
     sizes = [*shape.node_counts.values(), *(edges.shape[1] for edges in edge_lists)]
     digest = hashlib.sha256(json.dumps([settings, shape.metadata, sizes]).encode())
     for edges in edge_lists:
         digest.update(edges.tobytes())
+    for kind in network.attributes.types:
+        digest.update(shape.node_types[kind].encode() + network.attributes.matrix(graph, kind).numpy().tobytes())
     return digest.hexdigest()
 
 

@@ -43,7 +43,7 @@ class RGCN(GraphNetwork[NetworkConfigType]):
     """Each step hides some edges of every relation, and ranks them from both ends."""
 
     defaults = NetworkConfig()
-    abilities = Abilities(embeddings=True, unseen_nodes=True, gpu=True)
+    abilities = Abilities(embeddings=True, unseen_nodes=True, attributes=True, gpu=True)
     # A node's own vector starts short and warms up, so that degrees are learned before rare nodes memorise their edges.
     embedding_norm = 0.1
 

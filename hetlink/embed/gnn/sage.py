@@ -44,7 +44,9 @@ class Sage(GraphNetwork[SageConfig]):
     """Each step hides some edges of the relations to predict, and tells them from corrupted copies."""
 
     defaults = SageConfig()
-    abilities = Abilities(embeddings=True, free_setting=True, unseen_nodes=True, classifies=True, gpu=True)
+    abilities = Abilities(
+        embeddings=True, free_setting=True, unseen_nodes=True, attributes=True, classifies=True, gpu=True
+    )
 
     _pretrained: StateDict | None = None  # the weights that the last fit started from
 
@@ -82,7 +84,7 @@ class Sage(GraphNetwork[SageConfig]):
     def refit(self, task: Task) -> Method[Any]:
         """It starts from the same pre-trained weights: they saw only edges that it also has."""
         if self._pretrained is not None and self.shape.matches(GraphShape.of(task.graph)):
-            name = cache_name(task.graph, self.config, self.pretraining_epochs(task))
+            name = cache_name(self, task.graph, self.pretraining_epochs(task))
             task = replace(task, cache={name: self._pretrained})
         return super().refit(task)
 

@@ -1,10 +1,15 @@
 """Tasks with a known structure for the ensemble."""
 
+import copy
+
 import numpy as np
 import torch
 from hypothesis import strategies as st
 
-from hetlink.embed.ensemble.visible import SharedCache, Step, VisibleGraph, adjacency
+from hetlink.embed.attributes import NodeAttributes
+from hetlink.embed.ensemble.edge_matrices import adjacency
+from hetlink.embed.ensemble.path_kinds import Step
+from hetlink.embed.ensemble.visible import SharedCache, VisibleGraph
 from hetlink.embed.task import Task
 from hetlink.evaluate.ranking import rank_edges
 from tests.embed import graphs
@@ -81,7 +86,10 @@ def simple_path_exists(graph, path, source, target):
 
 def graph_of(task):
     ((relation, edges),) = task.train.items()
-    return VisibleGraph.of(task.graph, relation, edges if task.free else None, edges.shape[1], SharedCache())
+    attributes = NodeAttributes.of(task.graph, task.features)
+    data = copy.copy(task.graph)
+    data[relation].edge_index = edges
+    return VisibleGraph(data, relation, task.free, edges.shape[1], SharedCache(), attributes)
 
 
 def small_edges(most):

@@ -79,7 +79,7 @@ def first_fold_examples(task):
     graph, rng = graph_of(task), np.random.default_rng(0)
     inputs, _ = catalogue(graph, parallel_edges_hidden=True, rng=rng)
     inputs.products(graph)  # fills every cache from the whole graph
-    return inputs, sample_examples(next(draw_folds(graph, rng)), task.candidates(TREATS), inputs, 1000, rng)
+    return inputs, sample_examples(next(draw_folds(graph, task, rng)), task.candidates(TREATS), inputs, 1000, rng)
 
 
 def test_hidden_edges_leave_no_trace_in_the_features_of_training_pairs(task):
@@ -114,7 +114,9 @@ def test_any_block_from_either_end_equals_the_plain_network(task, model):
     hidden = network.pair_weights @ compress(scorer.features.at(pairs), network.gains)
     hidden += scorer.source_terms[:, pairs[0]] + scorer.target_terms[:, pairs[1]]
     expected = (network.out_weights @ hidden.relu() + network.out_bias).view(300, 60)
-    for sources, targets in [(range(300), range(60)), (range(40), range(60)), ([7, 2, 7], [5, 59, 0, 1]), ([], [3])]:
+    few = [([7, 2, 7], [5, 59, 0, 1]), (range(300), range(9)), (range(9), range(60)), ([], [3])]
+    blocks = [*few, (range(40), range(60)), *few]  # the middle one fills the table
+    for sources, targets in blocks:
         sources, targets = torch.tensor(sources).long(), torch.tensor(targets)
         torch.testing.assert_close(scorer.block(sources, targets), expected[sources][:, targets], atol=1e-3, rtol=0)
 

@@ -8,12 +8,14 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from hetlink.embed.ensemble import closed_forms
+from hetlink.embed.ensemble.edge_matrices import adjacency
 from hetlink.embed.ensemble.families import Ease, LowRank, PathCount
 from hetlink.embed.ensemble.inputs import Inputs
-from hetlink.embed.ensemble.likeness import View, neighbours, profiles
+from hetlink.embed.ensemble.likeness import EdgeView, neighbours, profiles
+from hetlink.embed.ensemble.path_kinds import Step
 from hetlink.embed.ensemble.path_search import has_simple_path
 from hetlink.embed.ensemble.products import Dense, Factor, Products, Sparse
-from hetlink.embed.ensemble.visible import SharedCache, Step, VisibleGraph, adjacency
+from hetlink.embed.ensemble.visible import SharedCache, VisibleGraph
 from tests.embed.ensemble.tasks import (
     BINDS,
     LISTED,
@@ -69,18 +71,20 @@ def test_path_counts_leave_out_walks_that_meet_a_node_twice(edges, directions, s
 def test_the_cache_serves_another_graph_only_what_is_the_same_in_it(task):
     cache, changed = SharedCache(), task.graph.clone()
     changed[BINDS].edge_index = changed[BINDS].edge_index[:, :5]
-    first, second = (VisibleGraph.of(data, TREATS, None, 1, cache) for data in (task.graph, task.graph))
-    kept, _ = (profiles(first, (View(Step(relation)),)) for relation in (LISTED, BINDS))
-    assert profiles(second.hiding({BINDS: np.arange(task.graph[BINDS].num_edges) >= 7}), (View(Step(BINDS)),)).nnz == 7
-    third = VisibleGraph.of(changed, TREATS, None, 1, cache)
-    assert profiles(third, (View(Step(LISTED)),)) is kept
-    assert profiles(third, (View(Step(BINDS)),)).nnz == 5
+    first, second = (VisibleGraph(data, TREATS, False, 1, cache) for data in (task.graph, task.graph))
+    kept, _ = (profiles(first, (EdgeView(Step(relation)),)) for relation in (LISTED, BINDS))
+    assert (
+        profiles(second.hiding({BINDS: np.arange(task.graph[BINDS].num_edges) >= 7}), (EdgeView(Step(BINDS)),)).nnz == 7
+    )
+    third = VisibleGraph(changed, TREATS, False, 1, cache)
+    assert profiles(third, (EdgeView(Step(LISTED)),)) is kept
+    assert profiles(third, (EdgeView(Step(BINDS)),)).nnz == 5
 
 
 def test_ridge_weights_equal_a_regression_that_leaves_the_node_out(task):
     graph, own = graph_of(task), Step(TREATS, forward=False)
     anchors = closed_forms.anchors(graph, own)
-    all_rows = profiles(graph, (View(own),)).toarray()
+    all_rows = profiles(graph, (EdgeView(own),)).toarray()
     rows = all_rows[anchors[1:]], all_rows[anchors[0]]
     degrees = adjacency(graph, own).sum(1)[anchors]
     scales = np.sqrt(degrees.mean() / degrees)[1:]
@@ -91,7 +95,7 @@ def test_ridge_weights_equal_a_regression_that_leaves_the_node_out(task):
 
 
 def test_neighbours_are_the_highest_cosines(task):
-    graph, views = graph_of(task), (View(Step(BINDS)), View(Step(LISTED)))
+    graph, views = graph_of(task), (EdgeView(Step(BINDS)), EdgeView(Step(LISTED)))
     rows = profiles(graph, views).toarray()
     cosines = rows @ rows.T - np.eye(len(rows))
     found = neighbours(graph, views, 5).toarray()
@@ -105,7 +109,7 @@ def test_annotations_to_sibling_classes_make_nodes_alike():
     graph = graph_of(task_of({"Gene": 3, "Class": 4}, edges, has, hierarchy=True))
     own, shared = np.log(1 + 3 / 1), np.log(1 + 3 / 2)
     cosine = shared**2 / (own**2 + shared**2)
-    found = neighbours(graph, (View(Step(has), Step(is_a)),), 2).toarray()
+    found = neighbours(graph, (EdgeView(Step(has), Step(is_a)),), 2).toarray()
     np.testing.assert_allclose(found, [[0, cosine, 0], [cosine, 0, 0], [0, 0, 0]], atol=1e-6)
 
 
