@@ -11,6 +11,7 @@ import pytest
 
 from hetlink.cli import app
 from hetlink.embed.registry import METHODS
+from tests import api_reference
 from tests.planted import planted_edges
 
 ROOT = Path(__file__).parent.parent
@@ -101,3 +102,12 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), flags=re.M)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_api_reference_is_that_of_the_docstrings():
+    assert api_reference.PAGE.read_text(encoding="utf-8") == api_reference.page(), "run python -m tests.api_reference"
+
+
+def test_each_public_function_has_an_example():
+    functions = {name: member for name, member in api_reference.public() if not isinstance(member, type)}
+    assert [name for name, function in functions.items() if ">>> " not in function.__doc__] == []

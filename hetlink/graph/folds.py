@@ -132,7 +132,11 @@ class Split:
         return _without(edges, self.withheld[relation].after(seen)) if relation in self.withheld else edges
 
     def to_frame(self) -> pd.DataFrame:
-        """Every edge and negative of every fold, with identifiers and names."""
+        """Every edge and negative of every fold, with identifiers and names.
+
+        Example:
+            >>> split.to_frame().query("fold == 'test' and not negative")
+        """
         parts = [
             self.frame(relation, fold, negatives=negatives).assign(fold=fold, negative=negatives)
             for negatives in (False, True)
@@ -177,6 +181,11 @@ class Split:
         return replace(self, graph=graph, negatives={}, withheld=withheld, edge_attributes={})
 
     def save(self, path: str | Path) -> Path:
+        """Write an export, which `open_export` and `hetlink train` read.
+
+        Example:
+            >>> split.save("treats.export")
+        """
         from hetlink.formats.split_file import save_export  # which imports this module
 
         return save_export(self, path)

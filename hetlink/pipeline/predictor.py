@@ -43,6 +43,8 @@ class Predictions:
 
 @dataclass(frozen=True)
 class Predictor(SavedModel):
+    """A fitted and calibrated model, from a run's `.model`, `Trained.refit` or `open_model`. It needs no database."""
+
     @property
     def relations(self) -> list[Relation]:
         """Those that it predicts."""
@@ -54,7 +56,14 @@ class Predictor(SavedModel):
         return self.fitted.embeddings()
 
     def predict(self, top_k: TopK = TOP_K) -> pd.DataFrame:
-        """The best unknown pairs of each source and of each target, best first."""
+        """The best unknown pairs of each source and of each target, best first.
+
+        Args:
+            top_k: How many for each, or `all`.
+
+        Example:
+            >>> model.predict(top_k=3)[["source_name", "target_name", "score", "prior"]]
+        """
         return self.named(self.predictions(top_k))
 
     def score(self, pairs: PairList) -> pd.DataFrame:
@@ -107,7 +116,11 @@ class Predictor(SavedModel):
         return on_one_scale(scorer, self.prior_calibrations[relation], self._candidates(relation))
 
     def embeddings(self) -> pd.DataFrame:
-        """Each node's `kind`, `identifier` and `name`, then its vector in the columns `x0`, `x1` and so on."""
+        """Each node's `kind`, `identifier` and `name`, then its vector in the columns `x0`, `x1` and so on.
+
+        Example:
+            >>> model.embeddings().query("kind == 'Gene'")
+        """
         check_embeds(self.method, bool(self.vectors))
         parts = []
         for kind, vectors in self.vectors.items():
@@ -117,6 +130,11 @@ class Predictor(SavedModel):
         return pd.concat(parts, ignore_index=True)
 
     def save(self, path: str | Path) -> Path:
+        """Write the model to a file, whole or not at all, for `open_model`.
+
+        Example:
+            >>> model.save("treats.model")
+        """
         return write_model(self, path)
 
     def predictions(self, top_k: TopK) -> list[Predictions]:
@@ -182,6 +200,13 @@ def check_embeds(method: str, embeds: bool) -> None:
 
 
 def open_model(model: str | Path) -> Predictor:
-    """Open a saved model by its file, or by the id of its run."""
+    """Open a saved model of this or any earlier version of hetlink.
+
+    Args:
+        model: Its file, or the id of its run.
+
+    Example:
+        >>> hetlink.open_model("treats.model").score([("Topiramate", "epilepsy syndrome")])
+    """
     of_run = model_path(str(model))
     return Predictor(**vars(read_model(of_run if of_run.exists() and not Path(model).exists() else model)))

@@ -10,7 +10,7 @@ import torch
 
 from hetlink.embed.task import Task
 from hetlink.embed.walks import labelled as walking
-from hetlink.embed.walks import node2vec, skipgram
+from hetlink.embed.walks import node2vec, sharded_sgd, skipgram
 from hetlink.embed.walks.random_walks import Walker
 from hetlink.errors import InputError, TrainingError
 from tests.embed.graphs import DISEASE, DRUG, TREATS, graph_of, make_task
@@ -62,7 +62,7 @@ def test_a_step_climbs_the_skip_gram_objective():
     centres, contexts = np.random.default_rng(0).normal(size=(2, 4, 5)).astype(np.float32)
     w, c = torch.tensor(centres, requires_grad=True), torch.tensor(contexts, requires_grad=True)
     (torch.tensor([1, -1, -1]) * (c[1:] @ w[0])).sigmoid().log().sum().backward()
-    skipgram._descend_cell(centres, contexts, np.array([[0, 1]], np.int32), np.array([2, 3]), 2, 0.1)
+    sharded_sgd._train_cell(centres, contexts, np.array([[0, 1]], np.int32), np.array([2, 3]), 2, 0.1)
     assert centres == pytest.approx((w + 0.1 * w.grad).detach().numpy(), abs=1e-6)
     assert contexts == pytest.approx((c + 0.1 * c.grad).detach().numpy(), abs=1e-6)
 
