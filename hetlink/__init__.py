@@ -16,16 +16,22 @@ warnings.filterwarnings("ignore", message=".*torch.jit.script", category=FutureW
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
-class _Evaluate(ModuleType):
-    """`hetlink.evaluate` is both a subpackage and a public function, so the subpackage can be called."""
+# Each of these subpackages has the name of a public function, and can be called in its place.
+_FUNCTION_MODULES = {
+    "hetlink.evaluate": "hetlink.pipeline.outside_list",
+    "hetlink.explain": "hetlink.pipeline.reviewing.pair_findings",
+}
 
+
+class _CallablePackage(ModuleType):
     @property
     def __wrapped__(self) -> Any:
         """The function, by the name under which `inspect` looks for its signature."""
-        return import_module("hetlink.pipeline.outside_list").evaluate
+        return getattr(import_module(_FUNCTION_MODULES[self.__name__]), self.__name__.removeprefix("hetlink."))
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.__wrapped__(*arguments, **keywords)
 
 
-import_module("hetlink.evaluate").__class__ = _Evaluate
+for _package in _FUNCTION_MODULES:
+    import_module(_package).__class__ = _CallablePackage

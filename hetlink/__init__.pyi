@@ -17,7 +17,6 @@ from .pipeline.comparing import compare as compare
 from .pipeline.experiments.batches import batch as batch
 from .pipeline.experiments.benchmarking import benchmark as benchmark
 from .pipeline.experiments.clustering import cluster as cluster
-from .pipeline.exploring.known_paths import explain as explain
 from .pipeline.exploring.py2neo_export import to_py2neo as to_py2neo
 from .pipeline.exploring.querying import query as query
 from .pipeline.history import delete_runs as delete_runs
@@ -32,6 +31,9 @@ from .pipeline.outside_list import evaluate as evaluate
 from .pipeline.pair_labels import classify as classify
 from .pipeline.predictor import Predictor as Predictor
 from .pipeline.predictor import open_model as open_model
+from .pipeline.reviewing.doubted_edges import doubts as doubts
+from .pipeline.reviewing.pair_findings import explain as explain
+from .pipeline.reviewing.shortlisting import shortlist as shortlist
 from .pipeline.splitting import export as export
 from .pipeline.splitting import split as split
 from .pipeline.training import train as train

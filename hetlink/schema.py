@@ -80,6 +80,11 @@ def _choices(relations: Iterable[Relation]) -> str:
     return ", ".join(dict.fromkeys(labels))
 
 
+def is_kind(text: str, kind: str) -> bool:
+    """Whether the text names the kind. `Biological Process` is the label `BiologicalProcess`."""
+    return len({re.sub(r"[\W_]", "", spelling.casefold()) for spelling in (text, kind)}) == 1
+
+
 def is_hierarchy(type_: str) -> bool:
     """Whether a type's name says that it runs from a class to its parent, as `rdfs:subClassOf` does."""
     local_name = re.split(r"[:/#]", type_)[-1]

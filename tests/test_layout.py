@@ -16,6 +16,7 @@ UNKNOWN_TO = {
     "cypher": ["embed", "formats"],
     "embed": ["cypher", "server", "loaders", "formats", "folders"],
     "evaluate": ["cypher", "embed"],
+    "explain": ["cypher", "server", "embed"],
     "formats": ["cypher", "server"],
     "graph": ["cypher", "server"],
     "studies": ["cypher", "server"],

@@ -1,1 +1,1 @@
-"""Pictures of predictions: in Neo4j Browser, or on a page that needs no server."""
+"""The links and the style sheet for Neo4j Browser."""

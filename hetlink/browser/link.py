@@ -11,5 +11,5 @@ def browser_link(connection: Connection, command: str) -> str:
     # Browser cuts the command at & or #, even if encoded, and decodes it twice. Cypher and JSON both read \u escapes.
     escaped = command.translate({ord(character): f"\\u{ord(character):04X}" for character in "&#%"})
     # Browser reads the fragment too. Unlike the query string, it is not sent to the server, which limits its length.
-    fragment = urlencode({"cmd": "edit", "arg": escaped})
+    fragment = urlencode({"style": "hetlink", "cmd": "edit", "arg": escaped})
     return f"{connection.browser_url}?dbms={server}#&{fragment}"

@@ -36,7 +36,7 @@ def style_sheet(graph_labels: Iterable[str], captions: dict[str, str], verbs: di
         rules[_selector("node", kind)] = {"color": colour, "caption": f"{{{captions[kind]}}}"}
     for type_, verb in verbs.items():
         rules[_selector("relationship", type_)] = {"caption": verb}
-        predicted = {"color": PREDICTION_COLOUR, "shaft-width": "3px", "caption": f"{verb}?"}
+        predicted = {"color": PREDICTION_COLOUR, "shaft-width": "2px", "caption": "{score}"}
         rules[_selector("relationship", PREDICTED + type_)] = predicted
     return json.dumps(rules, separators=(",", ":"))
 

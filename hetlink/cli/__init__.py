@@ -11,6 +11,7 @@ from hetlink.cli import (
     load_commands,
     model_commands,
     query_commands,
+    review_commands,
     run_commands,
     study_commands,
 )
@@ -25,6 +26,7 @@ app = typer.Typer(
 )
 for commands in (
     run_commands,
+    review_commands,
     study_commands,
     query_commands,
     load_commands,

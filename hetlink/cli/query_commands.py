@@ -3,7 +3,6 @@
 import math
 import sys
 import webbrowser
-from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
@@ -12,17 +11,19 @@ from typer import Argument, Option
 
 import hetlink
 from hetlink import folders
+from hetlink.browser import site
+from hetlink.browser.link import browser_link
 from hetlink.cli import arguments as opt
 from hetlink.cli.output import FORMATS, print_rows
 from hetlink.cypher.saved import is_name, saved_queries, saved_query
 from hetlink.errors import InputError
 from hetlink.pipeline.options import check_choice
 from hetlink.progress import notice
+from hetlink.server.address import Connection
 
 app = typer.Typer()
 
 Parameters = Annotated[list[str] | None, Option("--param", help="A parameter of the query, as NAME=VALUE.")]
-Node = Annotated[str, Argument(help="A name, an identifier or Kind::identifier.", show_default=False)]
 
 
 @app.command()
@@ -63,62 +64,52 @@ def query(
 
 
 @app.command()
-def explain(
-    source: Node,
-    target: Node,
-    graph: Annotated[str | None, Option(help="Needed only if several graphs have both nodes.")] = None,
-    relation: Annotated[str | None, Option(help="If the pair is predicted for several relations.")] = None,
-    limit: Annotated[int, Option(help="The most paths to show.")] = saved_query("evidence").header["limit"],
-    html: Annotated[Path | None, Option(help="Also draw them on this page, which needs no server.")] = None,
-    format_: opt.Format = "table",
-) -> None:
-    """Show the known paths behind a prediction, strongest first."""
-    check_choice("format", format_, FORMATS)
-    _import_driver_alone()
-    from hetlink.pipeline.exploring.known_paths import explanation
-
-    with hetlink.connect() as db:
-        table = explanation(db, source, target, graph=graph, relation=relation, limit=limit, html=html)
-    shown = slice(2 if format_ == "table" else None)  # the path and its weight
-    print_rows(table.columns[shown], [row[shown] for row in table.rows], format_)
-
-
-@app.command()
 def browse(
+    node: Annotated[str | None, Argument(help="Draw this node's candidates.", show_default=False)] = None,
+    relation: Annotated[str | None, Option(help="Only the node's candidates of this relation.")] = None,
     text: Annotated[str | None, Option("--query", metavar="NAME|CYPHER", help="The query to have ready.")] = None,
     parameters: Parameters = None,
-    style: Annotated[bool, Option("--style", help="Have the style sheet ready instead. Browser keeps it.")] = False,
+    style: Annotated[bool, Option("--style", help="Have the style sheet ready instead, for your own server.")] = False,
     open_: Annotated[bool, Option("--open/--no-open", help="Open the link, or only print it.")] = True,
 ) -> None:
-    """Open Neo4j Browser with the latest run's predictions ready to draw."""
-    if style and (text or parameters):
-        raise InputError("Browser takes one command at a time: pass --style or --query.")
+    """Open Neo4j Browser with a node's candidates, or the latest run's best, ready to draw."""
+    if sum(map(bool, (node, text, style))) > 1 or (style and parameters):
+        raise InputError("Browser takes one command at a time: pass a node, --query or --style.")
     _import_driver_alone()
-    from hetlink.browser.link import browser_link
-    from hetlink.pipeline.exploring.ready_queries import database_style, ready_query
+    from hetlink.pipeline.exploring.ready_queries import candidates_query, database_style, ready_query
 
+    values = opt.assignments(parameters) | ({"relation": relation} if relation else {})
     with hetlink.connect() as db:
-        connection, sheet = db.connection, database_style(db)
-        command = f":style {sheet}" if style else ready_query(db, text, opt.assignments(parameters))
+        sheet = database_style(db)
+        if node:
+            command = candidates_query(db, values | {"node": node})
+        else:
+            command = f":style {sheet}" if style else ready_query(db, text, values)
     sheet_file = folders.home() / "hetlink.grass"
     sheet_file.parent.mkdir(parents=True, exist_ok=True)
     sheet_file.write_text(sheet, encoding="utf-8")
 
-    if connection.browser_url is None:
-        notice(f"Open your server's Neo4j Browser, usually on port 7474 of {urlsplit(connection.uri).hostname}.")
-        notice(f"Connect to {connection.uri} as {connection.username} with NEO4J_PASSWORD, and run:")
-        print(command)
-    else:
-        link = browser_link(connection, command)
-        if open_ and webbrowser.open(link):
-            notice(f"Opened {connection.browser_url} (--no-open prints the whole link).")
-        else:
-            notice("Open this link in your web browser:")
-            print(link, flush=True)
-        notice(f"Sign in as {connection.username}, with the password in {hetlink.LocalServer().password_file}")
-        notice("Then press the run button beside the editor.")
+    if db.connection.browser_url:
+        _open_local_browser(db.connection, command, sheet, open_)
+        return
+    notice(f"Open your server's Neo4j Browser, usually on port 7474 of {urlsplit(db.connection.uri).hostname}.")
+    notice(f"Connect to {db.connection.uri} as {db.connection.username} with NEO4J_PASSWORD, and run:")
+    print(command)
     if not style:
         notice(f"For colours and captions, run `hetlink browse --style` once, or drop {sheet_file} on Browser.")
+
+
+def _open_local_browser(connection: Connection, command: str, sheet: str, open_: bool) -> None:
+    server, link = hetlink.LocalServer(), browser_link(connection, command)
+    if not site.write_style(server.site_folder, sheet):
+        notice("An older hetlink started this server. After `hetlink db stop`, links bring their colours with them.")
+    if open_ and webbrowser.open(link):
+        notice(f"Opened {connection.browser_url} (--no-open prints the whole link).")
+    else:
+        notice("Open this link in your web browser:")
+        print(link, flush=True)
+    notice(f"Sign in as {connection.username}, with the password in {server.password_file}")
+    notice("Then press the run button beside the editor.")
 
 
 def _value(text: str) -> Any:

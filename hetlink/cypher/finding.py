@@ -8,6 +8,7 @@ from hetlink.cypher.database import Database
 from hetlink.cypher.stored import StoredGraph
 from hetlink.cypher.templates import statement
 from hetlink.errors import InputError, near_matches
+from hetlink.schema import is_kind
 
 
 @dataclass(frozen=True)
@@ -15,13 +16,14 @@ class Found:
     graph: str
     kind: str
     identifier: str
+    name: str
     element_id: str
 
 
 def find_nodes(db: Database, graph: GraphRecord, kinds: Sequence[str], text: str) -> list[Found]:
-    """The nodes of these kinds with this name or identifier, in any letter case. `Kind::text` keeps to one kind."""
+    """The nodes of these kinds with this identifier, name or else synonym, in any case. `Kind::text` keeps to one."""
     kind, _, rest = text.partition("::")
-    named = [k for k in graph.kinds if rest and k.casefold() == kind.strip().casefold()]
+    named = [k for k in graph.kinds if rest and is_kind(kind, k)]
     # An identifier may itself start with its kind, as DRKG's do.
     return _matching(db, graph, kinds, text) or _matching(db, graph, [k for k in named if k in kinds], rest)
 
@@ -40,4 +42,5 @@ def _matching(db: Database, graph: GraphRecord, kinds: Sequence[str], text: str)
         db.read("UNION\n".join(scans), text=text.strip(), kinds=graph.kinds, attached=graph.attached) if scans else []
     )
     exact = [row for row in rows if row["identifier"] == text]
-    return [Found(graph.name, **row) for row in exact or rows]
+    named = [row for row in rows if not row.pop("by_synonym")]
+    return [Found(graph.name, **row) for row in exact or named or rows]

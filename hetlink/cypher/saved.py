@@ -20,8 +20,10 @@ class SavedQuery:
 
     @property
     def text(self) -> str:
-        """Cypher to paste."""
-        return compose(self.source, general_slots()) + "\n"
+        """Cypher to paste. The parameters' line stands in a block comment, so that it can be pasted too."""
+        comments, _, rest = self.source.partition(PARAMETER_LINE)
+        header = f"/* In Neo4j Browser, first run this line with your values:\n:param {rest.splitlines()[0]}\n*/"
+        return f"{comments}{header}\n{self.composed({})}\n"
 
     @property
     def comments(self) -> list[str]:

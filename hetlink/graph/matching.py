@@ -42,7 +42,9 @@ def as_pair_frame(pairs: PairList) -> pd.DataFrame:
         raise InputError("A frame of pairs needs the columns `source` and `target`.")
     if pairs.empty:
         raise InputError("There are no pairs to score.")
-    return pairs.assign(source=pairs["source"].map(_text), target=pairs["target"].map(_text)).reset_index(drop=True)
+    return pairs.assign(source=pairs["source"].map(cell_text), target=pairs["target"].map(cell_text)).reset_index(
+        drop=True
+    )
 
 
 def match_pairs(graph: HeteroData, relations: Sequence[Relation], pairs: pd.DataFrame) -> Matches:
@@ -60,7 +62,7 @@ def match_pairs(graph: HeteroData, relations: Sequence[Relation], pairs: pd.Data
     return Matches(matched, problems, names)
 
 
-def _text(cell: Any) -> str:
+def cell_text(cell: Any) -> str:
     """pandas makes floats of a column of whole numbers that has a gap."""
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
@@ -75,7 +77,7 @@ def _may_be_of(pairs: pd.DataFrame, relation: Relation, relations: Sequence[Rela
         except InputError:  # the user's own word, which says nothing of the model's relations
             return True
 
-    names = pairs["relation"].map(_text) if "relation" in pairs else [""] * len(pairs)
+    names = pairs["relation"].map(cell_text) if "relation" in pairs else [""] * len(pairs)
     return np.array([allows(name) for name in names], dtype=bool)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from torch_geometric.data import HeteroData
 
-from hetlink.schema import EdgeType
+from hetlink.schema import EdgeType, is_kind
 
 # How the built-in graphs' own files spell an identifier, and what it is here.
 _SPELLINGS = (
@@ -59,7 +59,7 @@ class NodeFinder:
             if key and key in index:
                 return sorted(index[key])
         kind, separator, rest = text.partition("::")
-        if separator and _letters(kind) == _letters(self._kind):
+        if separator and is_kind(kind, self._kind):
             return self.find(rest)
         for pattern, spelling in _SPELLINGS:
             if match := pattern.fullmatch(folded):
@@ -77,8 +77,3 @@ def _index(texts: Iterable[tuple[int, str]]) -> dict[str, set[int]]:
 def _folded(text: str) -> str:
     """Without the differences that pasting brings: letter case, odd spaces and curly apostrophes."""
     return " ".join(unicodedata.normalize("NFKC", text).replace("’", "'").casefold().split())
-
-
-def _letters(kind: str) -> str:
-    """`Biological Process` is the label `BiologicalProcess`."""
-    return re.sub(r"[\W_]", "", kind.casefold())

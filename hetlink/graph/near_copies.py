@@ -57,6 +57,10 @@ class NearCopies:
         """The nodes' near-copies, nearest first and padded with NONE, and their similarities: [nodes, MOST_COPIES]."""
         return self._profiles(kind).copies(nodes)
 
+    def similarities(self, kind: str, node: int, others: np.ndarray) -> np.ndarray:
+        """How similar each of the others is to the node, from 0 to 1."""
+        return self._profiles(kind).similarities(node, others)
+
     def most_shared(self, kind: str, nodes: np.ndarray, copies: np.ndarray) -> Step:
         """The step that does most to make these nodes like their copies."""
         return self._profiles(kind).most_shared(nodes, copies)
@@ -107,6 +111,9 @@ class _Profiles:
         for start in range(0, len(new), NODES_PER_BLOCK):
             self._search(new[start : start + NODES_PER_BLOCK])
         return self._copies[nodes], self._similarities[nodes]
+
+    def similarities(self, node: int, others: np.ndarray) -> np.ndarray:
+        return self._rows[others] @ self._rows[[node]].toarray()[0]
 
     def most_shared(self, nodes: np.ndarray, copies: np.ndarray) -> Step:
         shared = self._rows[nodes].multiply(self._rows[copies])

@@ -20,6 +20,8 @@ BASELINE_METHOD = "degree"
 VALIDATION_SHARE = 0.1
 TEST_SHARE = 0.2
 TOP_K = 20
+LIST_LIMIT = 20  # of a shortlist, and of the most doubted edges
+PATH_LIMIT = 12
 
 TopK = int | Literal["all"]
 Names = str | Sequence[str]
@@ -83,6 +85,11 @@ def check_seed(seed: int) -> None:
 def check_top_k(top_k: object) -> None:
     if top_k != "all" and not (isinstance(top_k, Integral) and int(top_k) > 0):
         raise InputError(f"top-k must be a whole number above 0, or 'all', not {top_k!r}.")
+
+
+def check_limit(limit: object) -> None:
+    if limit is not None and not (isinstance(limit, Integral) and int(limit) > 0):
+        raise InputError(f"limit must be a whole number above 0, not {limit!r}.")
 
 
 def listed(names: str | Sequence[str]) -> list[str]:

@@ -109,7 +109,7 @@ def run(
         write: Write the run and its predictions to the database.
         keep: Keep the method's earlier predictions, rather than replace them.
         write_embeddings: Store the node vectors too.
-        save_model: The model's file, in place of one in hetlink's home.
+        save_model: A file for the model, beside the copy that a stored run keeps in hetlink's home.
         ranks: A CSV file for every test edge, with its score and both ranks.
         device: `cpu` or `cuda`. By default, a GPU if one works and the method can use it.
         hyperparameters: Those of the method's defaults to change.
@@ -159,7 +159,9 @@ def run(
         with watch.step("refit"):
             model = trained.refit(candidates=candidates)
             if is_savable:
-                model.save(path if save_model else provisional)
+                model.save(provisional)
+            if save_model:
+                model.save(path)
         if not write:
             return result(_model=lambda: model)
         with watch.step("predict"):
@@ -167,8 +169,8 @@ def run(
         with watch.step("write"):
             choices: dict[str, Any] = {"keep": keep, "top_k": top_k, "embeddings": write_embeddings}
             writing.store(db, run_id, model, predictions, exported=splitter.stored, **choices)
-        if is_savable and not save_model:
-            provisional.replace(path)
+        if is_savable:
+            provisional.replace(model_path(run_id))
         return result(model.named(predictions), lambda: model)
 
 

@@ -24,7 +24,7 @@ from hetlink.pipeline.inventory import find_graph
 from hetlink.pipeline.options import TOP_K, TopK
 from hetlink.pipeline.predictor import Predictions, Predictor, check_embeds
 from hetlink.pipeline.records import run_node, split_nodes
-from hetlink.pipeline.run_files import delete_files
+from hetlink.pipeline.run_files import check_output_path, delete_files, model_path
 from hetlink.progress import notice
 
 
@@ -52,6 +52,10 @@ def write_back(
         check_embeds(model.method, bool(model.vectors))
     run = new_run_id()
     store(db, run, model, model.predictions(top_k), keep=keep, top_k=top_k, embeddings=embeddings)
+    try:
+        model.save(check_output_path(model_path(run)))
+    except (InputError, OSError) as error:
+        notice(f"The run keeps no copy of its model, which `shortlist` needs: {error}")
     return run
 
 

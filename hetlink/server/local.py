@@ -1,5 +1,6 @@
 """The local Neo4j: one server for each hetlink home, shared by every command that uses that home."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from pathlib import Path
 import psutil
 
 from hetlink import folders
+from hetlink.browser import site
 from hetlink.errors import ServerError
 from hetlink.server import config, jars, java, password, process
 from hetlink.server.address import USERNAME, Connection
@@ -23,6 +25,7 @@ class LocalServer:
     def __init__(self, home: Path | None = None) -> None:
         self.folder = (Path(home or folders.home()).expanduser() / "neo4j").resolve()
         self.password_file = self.folder / "password"
+        self.site_folder = self.folder / "site"
         self._config_file = self.folder / "conf" / "neo4j.conf"
         self._ready_file = self.folder / "ready.pid"  # Written once the server has answered a query.
         self._log = StartLog(self.folder / "logs")
@@ -90,7 +93,10 @@ class LocalServer:
         from hetlink.progress import notice
 
         options = java.server_options()
-        command = [java.executable(), "-cp", str(jars.fetch() / "*")]
+        jar_folder = jars.fetch()
+        site.unpack(jar_folder, self.site_folder)
+        # Neo4j serves Browser from the first entry of the class path that holds it.
+        command = [java.executable(), "-cp", f"{self.site_folder}{os.pathsep}{jar_folder / '*'}"]
         notice(f"Starting Neo4j in {self.folder}")
         self._ready_file.unlink(missing_ok=True)
         for name in ("conf", "import", "logs"):

@@ -1,6 +1,5 @@
 """These tests only read, so those of one module share a database, and the server's plans with it."""
 
-import shutil
 from types import SimpleNamespace
 
 import pytest
@@ -39,15 +38,3 @@ def trained(shared_db, tmp_path_factory):
 def invoke():
     """Run a command in this process. Its errors are raised."""
     return lambda *arguments: CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-
-
-@pytest.fixture
-def page():
-    """A tab of headless Chromium."""
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("There is no chromium on PATH.")
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=chromium).new_page()
-        page.set_default_timeout(60_000)
-        yield page

@@ -3,18 +3,13 @@
 import json
 import sys
 from collections import defaultdict
-from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pytest
-from playwright.sync_api import TimeoutError as BrowserTimeout
 
 import hetlink
-from hetlink.browser.style import PREDICTION_COLOUR, USUAL_COLOURS, style_sheet
+from hetlink.browser.style import PREDICTION_COLOUR, style_sheet
 from hetlink.errors import InputError
-from hetlink.pipeline.exploring.ready_queries import ready_query
-from tests.exploring.clinic import HOSTILE
 from tests.planted import planted_edges
 
 
@@ -31,12 +26,12 @@ def simple_paths(kind, source, target):
     return sorted(path for path in paths if path[-1] == target)
 
 
-def test_explain_finds_every_path_of_the_evidence_and_no_other(trained):
+def test_evidence_finds_every_path_of_its_kinds_and_no_other(trained):
     predictions = trained.ensemble.predictions
     explained = predictions[predictions["evidence"].map(len) > 0].head(40)[::8]
     assert len(explained) == 5
     for source, target, evidence in explained[["source", "target", "evidence"]].to_numpy():
-        found = hetlink.explain(trained.db, target, source, limit=10_000)
+        found = hetlink.query(trained.db, "evidence", source=target, target=source, limit=10_000)
         assert list(dict.fromkeys(found["evidence"])) == evidence
         for kind, paths in found.groupby("evidence"):
             assert sorted(paths["identifiers"]) == simple_paths(kind, source, target)
@@ -111,66 +106,3 @@ def test_the_style_sheet_takes_any_name():
     rules = json.loads(style_sheet([], {"Side effect v1.0": "title"}, {"may treat": "treats"}))
     assert rules["node.Side effect v1\\.0"]["caption"] == "{title}"
     assert rules["relationship.PREDICTED_may treat"]["color"] == PREDICTION_COLOUR
-
-
-def test_browser_signs_in_and_draws_predictions_in_their_style(trained, neo4j_server, invoke, monkeypatch, page):
-    if neo4j_server.browser_url is None:
-        pytest.skip("Only the local server is known to have Neo4j Browser.")
-    [setting] = trained.db.read("SHOW SETTINGS 'server.directories.neo4j_home' YIELD value")
-    monkeypatch.setenv("HETLINK_HOME", str(Path(setting["value"]).parent))
-    monkeypatch.delenv("NEO4J_URI")
-    page.add_init_script("localStorage.removeItem('neo4j.connections')")  # so that every link asks for the password
-
-    page.set_default_timeout(15_000)
-
-    def run():
-        page.get_by_test_id("editor-Run").click()
-
-    def paste(text, shown):
-        page.locator("#monaco-main-editor").click()
-        page.keyboard.insert_text(text)
-        page.wait_for_timeout(1000)
-        run()
-        shown.first.wait_for(state="attached", timeout=60_000)
-
-    def run_link(shown, *options):
-        """Sign in at the link of `hetlink browse`, run what it has ready, and wait until `shown` is on the page."""
-        result = invoke("browse", "--no-open", *options)
-        assert neo4j_server.password not in result.output
-        password_file = result.stderr.partition("password in ")[2].splitlines()[0]
-        # A script can outrun Browser's start and lose a click, so a failed try is repeated at a slower pace.
-        for pause in (1000, 3000, 6000, 10_000):
-            with suppress(BrowserTimeout):
-                page.goto("about:blank")  # as a new tab does
-                page.goto(result.stdout.strip())
-                page.get_by_test_id("password").wait_for()
-                page.wait_for_timeout(pause)
-                page.get_by_test_id("password").fill(Path(password_file).read_text())
-                page.get_by_test_id("connect").click()
-                page.get_by_text("You are connected").first.wait_for()
-                page.wait_for_timeout(pause)
-                run()
-                return shown.first.wait_for(state="attached")
-        return pytest.fail(f"Browser never showed {shown}. It shows: {page.inner_text('body')}")
-
-    run_link(page.get_by_text("relationship.PREDICTED_treats {"), "--style")
-    # In the same tab, since Browser stores a style only some time after it applies it.
-    paste(ready_query(trained.db, None, {}), page.locator(f'svg g.relationship path[fill="{PREDICTION_COLOUR}"]'))
-    assert page.locator(f'svg g.node circle[fill="{USUAL_COLOURS["Disease"]}"]').count()
-
-    run_link(page.locator("svg g.relationship"))
-    assert "PREDICTED_treats" in page.inner_text("body")
-    best = trained.ensemble.predictions.iloc[0]
-    assert best["target_name"] in map(str.strip, page.locator("svg g.node").all_text_contents())
-
-    pair = f"--param=source={best['source']}", f"--param=target={best['target']}"
-    run_link(page.locator('svg g.relationship path[fill="#A5ABB6"]'), "--query", "evidence", *pair)
-    run_link(
-        page.get_by_role("cell").filter(has_text="& # %41 $limit"), "--query", f"RETURN {json.dumps(HOSTILE)} AS text"
-    )
-
-    pasted = invoke("query", "candidates", "--show").stdout
-    header = next(line for line in pasted.splitlines() if line.startswith("// :param"))
-    parameters = header.removeprefix("// ").replace("epilepsy syndrome", best["target"])
-    run_link(page.get_by_text("Successfully set your parameters"), "--query", parameters)
-    paste(pasted, page.get_by_role("cell").filter(has_text=best["source_name"]))

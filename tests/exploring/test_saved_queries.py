@@ -1,9 +1,8 @@
-"""The saved queries and `explain`, on a graph worked by hand."""
+"""The saved queries, on a graph worked by hand."""
 
 import csv
 import io
 import json
-import re
 import subprocess
 import sys
 
@@ -16,7 +15,7 @@ from hetlink.cypher.saved import saved_queries
 from hetlink.embed.registry import METHODS
 from hetlink.errors import InputError, ServerError
 from hetlink.pipeline.exploring.ready_queries import ready_query
-from tests.exploring.clinic import BINDS, BY_GENE, BY_PARTNER, BY_REGULATION, HOSTILE
+from tests.exploring.clinic import BY_GENE, BY_PARTNER, BY_REGULATION, HOSTILE
 from tests.planted import snapshot
 
 
@@ -97,8 +96,8 @@ def test_a_mistake_is_named(clinic, name, parameters, message):
         hetlink.query(clinic, name, **parameters)
 
 
-def test_explain_follows_the_evidence_in_order_then_the_weight(clinic):
-    found = hetlink.explain(clinic, "aspirin", "Disease::migraine")
+def test_evidence_comes_in_its_order_then_by_weight(clinic):
+    found = hetlink.query(clinic, "evidence", source="aspirin", target="Disease::migraine")
     # The partners' edge of `interacts` may run either way, but `regulates` only from NA to Hub.
     assert found[["names", "evidence"]].to_numpy().tolist() == [
         [["Aspirin", "NA", "TP53", "migraine"], BY_PARTNER],
@@ -108,28 +107,27 @@ def test_explain_follows_the_evidence_in_order_then_the_weight(clinic):
         [["Aspirin", "NA", "Hub", "migraine"], BY_REGULATION],
     ]
     assert list(found["weight"][2:4]) == pytest.approx([1, (3 * 2) ** -0.4])
-    assert found["path"][0] == f"Aspirin -{BINDS}-> NA -interacts- TP53 <-associates- migraine"
     assert set(found["score"]) == {0.8}
-    assert hetlink.explain(clinic, "x1", "007").equals(found)
-    assert list(hetlink.explain(clinic, "007", "x1", limit=3)["evidence"]) == [BY_PARTNER, BY_GENE, BY_REGULATION]
+    assert {edge["properties"]["run"] for edge in found["prediction"]} == {"ensemble"}
+    assert hetlink.query(clinic, "evidence", source="x1", target="007").equals(found)
+    few = hetlink.query(clinic, "evidence", source="007", target="x1", limit=3)
+    assert list(few["evidence"]) == [BY_PARTNER, BY_GENE, BY_REGULATION]
 
 
 @pytest.mark.parametrize(
-    ("source", "target", "paths", "message"),
+    ("source", "target", "paths"),
     [
-        ("seven", "x2", [["7", 3, "x2"]], "complex predicts Seven -treats-> Émile's fever .* no evidence"),
-        ("seven", "x1", [["7", "x1"], ["7", 3, "x1"]], "No stored prediction joins Seven and migraine"),
-        ("d5", "x2", [["d5", 5, 4, "x2"]], "No stored prediction"),
-        ("lonely", "gout", [], "no known path"),
-        ("lonely", "x1", [], "no known path"),
+        ("seven", "x2", [["7", 3, "x2"]]),
+        ("seven", "x1", [["7", "x1"], ["7", 3, "x1"]]),
+        ("d5", "x2", [["d5", 5, 4, "x2"]]),
+        ("lonely", "gout", []),
+        ("lonely", "x1", []),
     ],
 )
-def test_explain_without_evidence_shows_short_known_paths_and_says_so(clinic, invoke, source, target, paths, message):
-    result = invoke("explain", source, target, "--format", "json")
-    found = json.loads(result.stdout)
-    assert [row["identifiers"] for row in found] == paths
-    assert not any(row["evidence"] for row in found)
-    assert re.search(message, result.stderr)
+def test_a_pair_without_evidence_gets_its_short_known_paths(clinic, source, target, paths):
+    found = hetlink.query(clinic, "evidence", source=source, target=target)
+    assert list(found["identifiers"]) == paths
+    assert found["evidence"].isna().all()
 
 
 @pytest.mark.parametrize(
@@ -158,23 +156,6 @@ def test_every_slot_is_filled_and_no_query_names_a_method():
         assert not any(f"'{method}'" in saved.text for method in METHODS)
         fast = saved.composed(node_id_slots() | type_slots(["a"], ["a"]))
         assert not any(scan in fast for scan in ("toStringOrNull", "[p]", "type(edge) = type")), saved.name
-
-
-def test_the_page_draws_the_evidence_with_names_as_text(clinic, page, tmp_path):
-    hetlink.explain(clinic, "d3", "x2", html=tmp_path / "evidence.html")
-    requests = []
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto((tmp_path / "evidence.html").as_uri())
-    assert page.title() == "=cmd() and Émile's fever"
-    assert [page.locator(part).count() for part in ("g.node", "g.edge", "g.predicted", "script, img")] == [4, 4, 1, 0]
-    assert HOSTILE in page.locator("td").first.text_content()
-    assert f"{HOSTILE} (Gene 4)" in page.locator("g.node title").all_text_contents()
-    assert len(requests) == 1
-
-
-def test_a_page_without_paths_says_so(clinic, tmp_path):
-    hetlink.explain(clinic, "lonely", "gout", html=tmp_path / "none.html")
-    assert "no known path between lonely and gout" in (tmp_path / "none.html").read_text()
 
 
 def test_the_command_lists_and_shows_the_saved_queries(invoke):
@@ -239,7 +220,7 @@ def test_a_write_may_commit_as_it_goes(clinic, invoke):
 def test_the_commands_import_nothing_heavy(clinic):
     script = """import sys
 from hetlink.cli import app
-for command in ("query", "candidates", "--param=node=x1"), ("explain", "007", "x1"), ("browse",):
+for command in ("query", "candidates", "--param=node=x1"), ("browse", "x1"):
     app(command, standalone_mode=False)
 print([name for name in ("torch", "pandas") if name in sys.modules])"""
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)

@@ -122,7 +122,7 @@ def test_each_pair_of_kinds_has_its_own_run(db, tmp_path):
     assert set(ask(db, "candidates", node="d0", relation="Drug:touches:B")["method"]) == {"distmult"}
 
 
-def test_explain_holds_only_the_strongest_of_many_paths_and_says_that_there_are_more(db, tmp_path):
+def test_evidence_holds_only_the_strongest_of_many_paths_and_says_that_there_are_more(db, tmp_path):
     """14,400 paths, more than the query holds. The two nodes without a spare edge make the strongest."""
     side = range(120)
     edges = [("a", "End", "r", f"m{i}", "M") for i in side] + [(f"n{i}", "N", "r", "b", "End") for i in side]
@@ -130,8 +130,8 @@ def test_explain_holds_only_the_strongest_of_many_paths_and_says_that_there_are_
     edges += [(f"m{i}", "M", "r", "x", "X") for i in side if i != 77]
     edges += [(f"n{i}", "N", "r", "y", "X") for i in side if i != 33]
     load_edges(db, tmp_path, "dense", edges)
-    found = hetlink.explain(db, "a", "b", limit=3)
+    found = hetlink.query(db, "evidence", source="a", target="b", limit=3)
     assert found["identifiers"][0] == ["a", "m77", "n33", "b"]
     assert list(found["weight"]) == pytest.approx([121**-1.6, (121 * 122) ** -0.8, (121 * 122) ** -0.8])
     assert "more paths" in found["note"][0]
-    assert hetlink.explain(db, "a", "n33", limit=120)["note"].isna().all()
+    assert hetlink.query(db, "evidence", source="a", target="n33", limit=120)["note"].isna().all()

@@ -47,7 +47,10 @@ def test_a_database_and_its_export_still_agree(folder, db):
     )
     assert len(hetlink.query(db, "held-out")) == len(export.to_frame().query("fold == 'test' and not negative"))
     best = hetlink.query(db, "above-prior").iloc[0]
-    assert hetlink.explain(db, best["source"], best["target"])["evidence"].notna().all()
+    assert hetlink.query(db, "evidence", source=best["source"], target=best["target"])["evidence"].notna().all()
+    for model in (None, folder / "ensemble.model"):  # by the stored prediction, and by the model
+        explained = hetlink.explain(db, best["source"], best["target"], model=model)
+        assert explained["score"][0] == pytest.approx(best["score"], rel=1e-3)
     hetlink.write_back(db, hetlink.open_model(folder / "ensemble.model"), top_k=1)
     assert hetlink.runs(db)[["status", "predictions"]].to_numpy().tolist() == [
         ["replaced", 0],

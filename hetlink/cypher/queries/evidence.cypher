@@ -1,4 +1,4 @@
-// The known paths behind a prediction, strongest first. Browser draws them.
+// The known paths behind a prediction, strongest first. Browser draws them with the predicted edge.
 // A pair without evidence gets its known paths of one or two steps, or else of three.
 // :param {source: "Escitalopram", target: "alcohol dependence", relation: null, graph: null, limit: 12}
 MATCH (graph:Hetlink:Graph) WHERE $graph IS NULL OR toLower(graph.name) = toLower($graph)
@@ -97,6 +97,6 @@ RETURN path, weight, plans[plan].text AS evidence,
        [n IN nodes | n[graph.identifier_property]] AS identifiers,
        [n IN nodes | [kind IN labels(n) WHERE kind IN graph.kinds][0]] AS kinds,
        substring(type(p), size('PREDICTED_')) AS relation, p.score AS score, p.prior AS prior,
-       run.method AS method, run.stale AS stale, graph.name AS graph,
+       run.method AS method, run.stale AS stale, graph.name AS graph, p AS prediction,
        CASE WHEN has_more THEN 'There are more paths than these. Raise the limit to see them.' END AS note
 ORDER BY plan, turn

@@ -8,6 +8,7 @@ from hetlink.cypher.runs import read_runs
 from hetlink.cypher.saved import is_name, saved_query
 from hetlink.cypher.templates import template
 from hetlink.errors import InputError
+from hetlink.pipeline.exploring.querying import ask_saved
 from hetlink.pipeline.exploring.scope import Scope
 from hetlink.pipeline.freshness import refresh
 from hetlink.progress import notice
@@ -21,11 +22,9 @@ def ready_query(db: Database, text: str | None, parameters: Row) -> str:
     """Cypher that needs no parameters: `text`, the saved query of that name, or a view of the latest run."""
     if text and is_name(text):
         scope = Scope(db, saved_query(text), parameters)
-        nodes = next(scope.readings())
-        identifiers = {name: found[0].identifier for name, found in nodes.items() if len(found) == 1}
-        return scope.query.composed(scope.slots, scope.values | identifiers)
+        return scope.query.composed(scope.slots, _values(scope))
     if parameters:
-        raise InputError("--param goes with the name of a saved query.")
+        raise InputError("--param and --relation go with a node, or with the name of a saved query.")
     refresh(db)
     if text:
         return text
@@ -36,6 +35,20 @@ def ready_query(db: Database, text: str | None, parameters: Row) -> str:
     types = [type_.removeprefix(PREDICTED) for type_ in runs[-1]["predicted_types"]]
     values = {"run": runs[-1]["id"], "limit": DRAWN_CANDIDATES}
     return compose(template("draw_predictions"), general_slots(values) | type_slots([], types))
+
+
+def candidates_query(db: Database, parameters: Row) -> str:
+    """Cypher that draws what the saved query `candidates` lists."""
+    scope = Scope(db, saved_query("candidates"), parameters | {"limit": parameters.get("limit", DRAWN_CANDIDATES)})
+    if not ask_saved(db, scope).rows:
+        raise InputError(f"No run has stored candidates for {parameters['node']!r}. Make one with `hetlink run`.")
+    return compose(template("draw_candidates"), general_slots(_values(scope)) | scope.slots)
+
+
+def _values(scope: Scope) -> Row:
+    """Browser finds a node by its name or identifier alone."""
+    nodes = next(scope.readings())
+    return scope.values | {name: found[0].identifier for name, found in nodes.items() if len(found) == 1}
 
 
 def database_style(db: Database) -> str:

@@ -38,7 +38,7 @@ class Scope:
         self._predicted = {
             g.name: [r for r in g.relations if (g.name, PREDICTED + r.type) in types] for g in self.graphs
         }
-        named = self._relations(self.values.get("relation"))
+        named = self._named = self._relations(self.values.get("relation"))
         if named:
             of_one_pair_of_kinds = self.values["relation"].strip().casefold() == named[0].full_name.casefold()
             self.values["relation"] = named[0].full_name if of_one_pair_of_kinds else named[0].type
@@ -60,6 +60,10 @@ class Scope:
             yield {"node": self._find(texts["node"], likely=False)}
         else:
             yield {}
+
+    def includes(self, relation: Relation) -> bool:
+        """Whether the parameter `relation` is this one, or is not given."""
+        return self.values.get("relation") in (None, relation.type, relation.full_name)
 
     def _choose(self, name: str, choices: list[str]) -> str | None:
         if (given := self.values.get(name)) is None:
@@ -92,6 +96,13 @@ class Scope:
         for likely in itertools.product((True, False), repeat=2):
             sources, targets = map(self._find, (source, target), likely)
             pairs = [(a, b) for a in sources for b in targets if a.graph == b.graph and a != b]
+            # `asthma` is a disease and `Asthma` a side effect.
+            of_relation = [
+                (a, b) for a, b in pairs if any({a.kind, b.kind} == {r.source, r.target} for r in self._named)
+            ]
+            pairs = of_relation or pairs
+            pairs = [(a, b) for a, b in pairs if a.name == source] or pairs
+            pairs = [(a, b) for a, b in pairs if b.name == target] or pairs
             if len(pairs) == 1:
                 return pairs[0]
             if pairs:

@@ -1,0 +1,50 @@
+"""Tests each possible reason for a pair's score, by asking the model again without the reason's edges."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from hetlink.explain.adjacency import Adjacency, Edge
+from hetlink.explain.reasons import Reason, bridge_reasons, other_partners, partner_reasons
+from hetlink.pipeline.reviewing.live_model import LiveModel
+
+LEAST_EFFECT = 0.05  # in log-odds: a twentieth of the score
+MOST_COMPARED = 256  # partners whose lists are compared with an end's
+
+
+def tested_reasons(
+    adjacency: Adjacency, model: LiveModel, pair: Edge, hidden: Sequence[Edge], log_odds: float
+) -> list[Reason]:
+    """Those without which the score falls, the most first. `log_odds` is the pair's without the edges `hidden`."""
+    tested = []
+    for reason in untested_reasons(adjacency, pair, model) + bridge_reasons(adjacency, pair):
+        estimate, lowered = model.estimate(pair, without=[*hidden, *reason.edges])
+        tested.append(replace(reason, score_without=estimate.score, effect=log_odds - lowered))
+    effective = (reason for reason in tested if (reason.effect or 0) >= LEAST_EFFECT)
+    return sorted(effective, key=lambda reason: -(reason.effect or 0))
+
+
+def untested_reasons(adjacency: Adjacency, pair: Edge, model: LiveModel | None = None) -> list[Reason]:
+    """The known partners of either end that are like the other."""
+    return [
+        reason
+        for at_target in (False, True)
+        for reason in partner_reasons(
+            adjacency, pair, at_target, _scored_alike(adjacency, model, pair, at_target) if model else []
+        )
+    ]
+
+
+def _scored_alike(adjacency: Adjacency, model: LiveModel, pair: Edge, at_target: bool) -> list[int]:
+    """The partner whose list is most like that of one end, once what all of their lists share is taken out."""
+    seen = adjacency.turned(pair) if at_target else pair
+    partners = [partner for partner in other_partners(adjacency, seen)[:MOST_COMPARED].tolist() if model.knows(partner)]
+    if len(partners) <= 1:
+        return partners
+    lists = model.log_odds([seen.start, *partners], as_source=not at_target)
+    lists = lists[:, np.isfinite(lists[0])]
+    lists -= lists.mean(axis=0)
+    lists -= lists.mean(axis=1, keepdims=True)
+    likeness = lists[1:] @ lists[0] / np.linalg.norm(lists[1:], axis=1).clip(min=np.finfo(float).tiny)
+    return [partners[likeness.argmax()]]
