@@ -17,7 +17,7 @@ from hetlink.cypher.stored import StoredGraph
 from hetlink.cypher.survey import surveyed
 from hetlink.cypher.templates import statement
 from hetlink.errors import InputError
-from hetlink.graph.folds import Origin, Split
+from hetlink.graph.folds import Origin, Seen, Split
 from hetlink.graph.lookup import ABSENT, locate, pack, unpack
 from hetlink.pipeline.freshness import refresh
 from hetlink.pipeline.inventory import find_graph
@@ -123,9 +123,14 @@ def store(
         run_writes.publish_run(db, run, batches, write_rest, change_count=change_count, keep=keep)
         if embeddings:
             vectors.index_vectors(db, run_id)
-        for old in read_runs(db, origin.graph):
-            if old["status"] == "replaced" and old["id"] in [other["id"] for other in replaced]:
-                delete_files(old["id"])
+        _delete_replaced_models(db, origin.graph, [old["id"] for old in replaced])
+
+
+def _delete_replaced_models(db: Database, graph: str, just_replaced: list[str]) -> None:
+    """Those of runs that were replaced under format 1 stay, as they did then."""
+    for run in read_runs(db, graph):
+        if run["status"] == "replaced" and (run["format"] > 1 or run["id"] in just_replaced):
+            delete_files(run["id"])
 
 
 def _unchanged_graph(db: Database, origin: Origin) -> StoredGraph:
@@ -151,6 +156,7 @@ def _with_annotated(model: Predictor, part: Predictions, earlier: Earlier) -> pd
     annotated = np.unique(pack(annotated[:, (annotated != ABSENT).all(axis=0)], symmetric))
     listed = pack(part.pairs[["source", "target"]].to_numpy(dtype=np.int64).T, symmetric)
     missing = unpack(annotated[locate(annotated, listed) == ABSENT])
+    missing = missing[:, model.split.candidates(part.relation, Seen.ALL).holds(missing)]
     if not missing.size:
         return part.pairs
     notice(f"{missing.shape[1]:,} predictions with your notes are no longer among the best. They stay, rescored.")
