@@ -169,7 +169,10 @@ def test_the_written_model_promises_cold_nodes_the_edges_that_they_lack(db, tmp_
     model, rehearsed = trained.refit(), trained.rehearse()
     predictions = hetlink.open_model(model.save(tmp_path / "model")).predict(top_k="all")
     is_cold = predictions[end].isin(edges.loc[lacking, end])
-    assert predictions.loc[is_cold, "score"].sum() == pytest.approx(lacking.sum(), rel=0.35)
+    # Six nodes' own count of edges is noisy, so the planted mean stands for it.
+    usual_degree = edges.query("relation == 'treats'").groupby(end).size().mean()
+    cold_count = edges.loc[lacking, end].nunique()
+    assert predictions.loc[is_cold, "score"].sum() == pytest.approx(cold_count * usual_degree, rel=0.35)
     for metrics in (model.metrics, rehearsed):
         assert metrics["expected_edges"] == pytest.approx(metrics["test_edges"], rel=0.35)
     known = (edges["relation"] == "treats").sum() - lacking.sum()
