@@ -1,4 +1,4 @@
-"""Runs the speed benchmarks, or that of accuracy, against a scratch Neo4j, and prints their tables as Markdown."""
+"""Runs the speed benchmarks, or those of accuracy, against a scratch Neo4j, and prints their tables as Markdown."""
 
 import argparse
 import os
@@ -14,7 +14,7 @@ SPEED = ("commands", "convolutions", "memory", "peers", "scale")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(
-    "--only", choices=(*SPEED, "accuracy"), action="append", help="run this section alone; may be repeated"
+    "--only", choices=(*SPEED, "accuracy", "ablation"), action="append", help="run this section alone; may be repeated"
 )
 parser.add_argument("--out", type=Path, default=Path("results"), help="finished rows here are not run again")
 parser.add_argument("--row", choices=accuracy.ROWS, action="append", help="of accuracy: a row to run; may be repeated")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, cycle
+from itertools import cycle
 
 import numpy as np
 from scipy import sparse
@@ -17,7 +17,9 @@ FOLDS = 10
 COLD_SHARE = 0.015  # of the nodes at each end lose all their edges of the relation in a fold
 NEW_SHARE = 0.03  # of those with attributes lose their other edges too
 LATER_SHARES = (0.1, 0.2, 0.3)  # of dated edges are hidden, the latest first
-ENOUGH_LATER_EDGES = 1000  # to learn from alone. Fewer are followed by random folds
+FEWEST_LATER_EDGES = 500  # for networks of their own
+
+Hidden = dict[EdgeType, np.ndarray]  # masks of edges
 
 
 @dataclass(frozen=True)
@@ -29,15 +31,14 @@ class Fold:
     from_target: bool  # targets ask for their sources
 
 
-def draw_folds(graph: VisibleGraph, task: Task, rng: np.random.Generator) -> Iterator[Fold]:
-    """Without end. They hide edges in the way that the task's split does, so the networks learn its question."""
+def draw_folds(
+    graph: VisibleGraph, task: Task, rng: np.random.Generator, cuts: Sequence[Hidden] = ()
+) -> Iterator[Fold]:
+    """Without end. They hide random edges, or else the `cuts` in turn, and whole nodes if the task's split does."""
     edges, from_target = graph.edges(graph.relation), task.split_kind.endswith("-target")
     new_shares = [NEW_SHARE * bool(graph.attributes.names(kind)) for kind in graph.relation[::2]]
-    later = _later_edges(graph, task.dated_by) if task.dated_by else []
-    tenths = ({graph.relation: mask} for mask in _tenths(edges.shape[1], rng))
     node_tenths = _tenths(graph.shape[from_target], rng)
-    are_enough = bool(later) and later[-1][graph.relation].sum() >= ENOUGH_LATER_EDGES
-    for hidden in cycle(later) if are_enough else chain(later, tenths):
+    for hidden in cycle(cuts) if cuts else ({graph.relation: mask} for mask in _tenths(edges.shape[1], rng)):
         draws = [rng.random(count) for count in graph.shape]
         new = [draw < share for draw, share in zip(draws, new_shares, strict=True)]
         cold = [draw < share + COLD_SHARE for draw, share in zip(draws, new_shares, strict=True)]
@@ -59,14 +60,18 @@ def _tenths(count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
         yield from (parts == part for part in range(min(FOLDS, count)))
 
 
-def _later_edges(graph: VisibleGraph, dated_by: str) -> list[dict[EdgeType, np.ndarray]]:
-    """For a few dates, the latest first: the edges of each relation from that date on."""
+def cuts_by_date(graph: VisibleGraph, dated_by: str | None) -> list[Hidden]:
+    """For a few dates, the edges of each relation from that date on. None, if too few edges would be hidden."""
     days = {r: _days(store.get("attributes", {}).get(dated_by, ())) for r, store in graph.data.edge_items()}
     own_days = days[graph.relation]
     if len(dates := np.unique(own_days)) < 2:
         return []
-    cuts = np.unique(np.quantile(own_days, 1 - np.array(LATER_SHARES), method="higher").clip(min=dates[1]))
-    return [{r: values >= cut for r, values in days.items() if (values >= cut).any()} for cut in cuts[::-1]]
+    starts = np.unique(np.quantile(own_days, 1 - np.array(LATER_SHARES), method="higher").clip(min=dates[1]))
+    return [
+        {relation: values >= start for relation, values in days.items() if (values >= start).any()}
+        for start in starts
+        if (own_days >= start).sum() >= FEWEST_LATER_EDGES
+    ]
 
 
 def _days(dates: Sequence[object]) -> np.ndarray:

@@ -34,11 +34,15 @@ class Inputs:
         """Those whose edges are read."""
         return {part.relation for part in _parts(self) if isinstance(part, Step)}
 
+    def attributes(self) -> set[AttributeView]:
+        return {part for part in _parts(self) if isinstance(part, AttributeView)}
+
     def uninformed(self, graph: VisibleGraph, kind: str) -> np.ndarray:
         """A mask of the nodes that have none of the edges and attributes that are read."""
         is_known = has_edge(graph.data, kind, self.relations())
-        for view in {part for part in _parts(self) if isinstance(part, AttributeView) and part.kind == kind}:
-            is_known |= graph.attributes.present(graph.data, kind, view.name)
+        for view in self.attributes():
+            if view.kind == kind:
+                is_known |= graph.attributes.present(graph.data, kind, view.name)
         return ~is_known
 
     def products(self, graph: VisibleGraph) -> Products:

@@ -1,7 +1,9 @@
 """The learner: a few small neural networks over log features, whose logits are averaged."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import torch
 from torch import Tensor
@@ -67,9 +69,17 @@ class Network:
         return inputs * (self.pair_weights.T @ slopes)
 
 
+def train(example_sets: Sequence[Examples], members: int, epochs: int, generator: torch.Generator) -> Network:
+    """Each set of examples trains its share of the members, and at least one."""
+    gains, share = gains_for(example_sets[0]), max(members // len(example_sets), 1)
+    networks = [_train(examples, gains, share, epochs, generator) for examples in example_sets]
+    layers = ("pair_weights", "source_weights", "target_weights", "bias", "out_weights")
+    pair, source, target, bias, out = (torch.cat([getattr(network, layer) for network in networks]) for layer in layers)
+    return Network(gains, pair, source, target, bias, out / len(networks), fmean(n.out_bias for n in networks))
+
+
 @torch.enable_grad()
-def train(examples: Examples, members: int, epochs: int, generator: torch.Generator) -> Network:
-    gains = gains_for(examples)
+def _train(examples: Examples, gains: Tensor, members: int, epochs: int, generator: torch.Generator) -> Network:
     parts = [compress(examples.values, gains), examples.source_degrees, examples.target_degrees]
     inputs = torch.cat(parts)
     centre, spread = inputs.mean(1, keepdim=True), inputs.std(1, keepdim=True, correction=0).clamp(min=0.3)

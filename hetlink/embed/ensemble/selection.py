@@ -1,6 +1,7 @@
 """Chooses a relation's features, and draws the examples that its networks learn from."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from hetlink.embed.ensemble.catalogue import LeftOut
 from hetlink.embed.ensemble.examples import Examples, sample_examples
 from hetlink.embed.ensemble.factors import damped
-from hetlink.embed.ensemble.hiding import FOLDS, Fold, draw_folds
+from hetlink.embed.ensemble.hiding import FOLDS, Fold, Hidden, cuts_by_date, draw_folds
 from hetlink.embed.ensemble.inputs import Inputs
 from hetlink.embed.ensemble.screening import screen
 from hetlink.embed.ensemble.visible import VisibleGraph
@@ -66,16 +67,25 @@ TRAINING = Budget(share_of_folds=1, edges=16_000, work=1.2e11)
 class CrossFitting:
     """Draws examples from one fold after another, as many as a budget allows."""
 
-    def __init__(self, graph: VisibleGraph, task: Task, effort: Effort, rng: np.random.Generator) -> None:
-        self.graph, self._effort, self._rng = graph, effort, rng
+    def __init__(
+        self, graph: VisibleGraph, task: Task, effort: Effort, rng: np.random.Generator, cuts: Sequence[Hidden] = ()
+    ) -> None:
+        self._graph, self._task, self._effort, self._rng = graph, task, effort, rng
         self._candidates = task.candidates(graph.relation)
-        self._folds = draw_folds(graph, task, rng)
+        self._folds = draw_folds(graph, task, rng, cuts)
         self._upcoming: list[Fold] = []
 
     def next_fold(self) -> Fold:
         """It stays the next, so the matrices that are made to learn their cost are not wasted."""
         self._upcoming = self._upcoming or [next(self._folds)]
         return self._upcoming[0]
+
+    def training_sets(self, inputs: Inputs) -> list[Examples]:
+        """From random folds and, in a time split, from the latest edges. Those need not be like the next ones."""
+        sets = [self.examples(inputs, TRAINING)]
+        if cuts := cuts_by_date(self._graph, self._task.dated_by):
+            sets.append(CrossFitting(self._graph, self._task, self._effort, self._rng, cuts).examples(inputs, TRAINING))
+        return sets
 
     def examples(self, inputs: Inputs, budget: Budget) -> Examples:
         candidates = self._candidates.reversed() if self.next_fold().from_target else self._candidates

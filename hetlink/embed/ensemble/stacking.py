@@ -13,11 +13,11 @@ from torch_geometric.data import HeteroData
 from hetlink.embed.attributes import NodeAttributes
 from hetlink.embed.ensemble.catalogue import catalogue
 from hetlink.embed.ensemble.edge_matrices import adjacency
-from hetlink.embed.ensemble.hiding import FOLDS
+from hetlink.embed.ensemble.hiding import FOLDS, cuts_by_date
 from hetlink.embed.ensemble.inference import EnsembleScorer
 from hetlink.embed.ensemble.inputs import Inputs
 from hetlink.embed.ensemble.learner import Network, train
-from hetlink.embed.ensemble.selection import TRAINING, CrossFitting, Effort, select
+from hetlink.embed.ensemble.selection import CrossFitting, Effort, select
 from hetlink.embed.ensemble.visible import SharedCache, VisibleGraph
 from hetlink.embed.hyperparameters import Config
 from hetlink.embed.method import Abilities, Method
@@ -118,7 +118,7 @@ class Ensemble(Method[EnsembleConfig]):
 
     def _train(self, inputs: Inputs, cross_fitting: CrossFitting, effort: Effort) -> Network:
         generator = torch.Generator().manual_seed(self.config.seed)
-        return train(cross_fitting.examples(inputs, TRAINING), effort.members, self.config.epochs, generator)
+        return train(cross_fitting.training_sets(inputs), effort.members, self.config.epochs, generator)
 
     def refit(self, task: Task) -> "Ensemble":
         """With the same features. The networks learn again for the model that predicts, or from later edges."""
@@ -128,9 +128,9 @@ class Ensemble(Method[EnsembleConfig]):
 
     def _relearn(self, task: Task, relation: EdgeType) -> Learned:
         old, known = self.learned[relation], KnownPairs.of(task, relation)
-        if not (task.final or task.dated_by):
-            return replace(old, known=replace(known, usual_count=old.known.usual_count))
         graph = self._visible(task.graph, relation, known)
+        if not (task.final or cuts_by_date(graph, task.dated_by)):
+            return replace(old, known=replace(known, usual_count=old.known.usual_count))
         effort = Effort.for_relation(graph, features=self.config.features, members=self.config.members)
         cross_fitting = CrossFitting(graph, task, effort, np.random.default_rng(self.config.seed))
         return Learned(old.inputs, self._train(old.inputs, cross_fitting, effort), known)

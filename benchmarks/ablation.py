@@ -1,0 +1,107 @@
+"""What each family of the ensemble's features adds, on validation edges. No test edge is read."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+import hetlink
+from benchmarks import protocols
+from benchmarks.accuracy import BY_STRUCTURE, GIVEN, LATER
+from benchmarks.timing import Results, Row
+from hetlink.embed.attributes import NodeAttributes
+from hetlink.embed.degree import Degree
+from hetlink.embed.ensemble.catalogue import catalogue
+from hetlink.embed.ensemble.families import Feature
+from hetlink.embed.ensemble.inference import EnsembleScorer
+from hetlink.embed.ensemble.inputs import Inputs
+from hetlink.embed.ensemble.learner import train
+from hetlink.embed.ensemble.selection import CrossFitting, Effort, select
+from hetlink.embed.ensemble.stacking import EnsembleConfig, KnownPairs
+from hetlink.embed.ensemble.visible import SharedCache, VisibleGraph
+from hetlink.embed.task import Task
+from hetlink.evaluate.ranking import rank_edges
+from hetlink.evaluate.scorer import Reversed, Scorer, oriented
+from hetlink.schema import EdgeType
+
+MEMBERS = 2
+MANY_PAIRS, RANKED_NODES = 1e7, 300  # a relation with more pairs is ranked for only so many nodes
+
+# The graph, the relations, the keywords of `hetlink.split`, and how many seeds are pooled.
+SETS = {
+    "treats": ("hetionet", "treats", {}, 5),
+    "associates": ("hetionet", "associates", {}, 1),
+    "causes": ("hetionet", "causes", {}, 1),
+    "untreated diseases": ("hetionet", "treats", {"split": "cold-target"}, 5),
+    "new compounds' genes": (protocols.WITH_STRUCTURES, "binds", BY_STRUCTURE, 1),
+    "ogbl-ddi": ("ogbl-ddi", "interacts", GIVEN, 1),
+    "umls": ("umls", ["affects", "isa", "location_of", "process_of", "result_of"], GIVEN, 1),
+    "genes' diseases": ("hpo-time", "gene_of", LATER, 1),
+    "later phenotypes": ("hpo-time", "has_phenotype", LATER, 1),
+}
+
+WITHOUT: dict[str, Callable[[Feature], bool]] = {
+    "paths": lambda feature: feature.family == "path",
+    "votes": lambda feature: feature.family == "votes",
+    "pair votes": lambda feature: feature.family == "pair votes",
+    "ridge": lambda feature: feature.family == "ridge",
+    "EASE": lambda feature: feature.family == "ease",
+    "low rank": lambda feature: feature.family == "low rank",
+    "attributes": lambda feature: bool(Inputs((feature,), (), ()).attributes()),
+}
+
+
+def measure(results: Results) -> None:
+    data = Path(os.environ.get("HETLINK_DATA") or ".")
+    with hetlink.connect() as db:
+        for name in SETS:
+            results.record(name, partial(_row, db, data, name))
+
+
+def _row(db: hetlink.Database, data: Path, name: str) -> Row:
+    """Filtered MRR, and the geometric mean of the rank."""
+    graph, relations, options, seeds = SETS[name]
+    ranks = defaultdict(list)
+    for seed in range(seeds):
+        task = hetlink.split(db, protocols.load(db, data, graph), relations, seed=seed, **options).task()
+        for relation in task.train:
+            for column, scorer in _scorers(task, relation, seed):
+                ranks[column].extend(_ranks(task, relation, scorer))
+    cells = {c: f"{np.mean(np.reciprocal(r)):.3f} ({np.exp(np.log(r).mean()):.3g})" for c, r in ranks.items()}
+    return {"edges": len(ranks["all"])} | {column: cells.get(column, "–") for column in ("all", *WITHOUT, "degree")}
+
+
+def _scorers(task: Task, relation: EdgeType, seed: int) -> Iterator[tuple[str, Scorer]]:
+    """Features are chosen and examples are drawn once. Each scorer's networks learn with one family set to zero."""
+    rng, attributes = np.random.default_rng(seed), NodeAttributes.of(task.graph, task.features)
+    usual_count = KnownPairs.of(task, relation).usual_count
+    graph = VisibleGraph(task.graph, relation, task.free, usual_count, SharedCache(), attributes)
+    effort = Effort.for_relation(graph, features=0, members=MEMBERS)
+    offered, _ = catalogue(graph, task.parallel_edges_hidden, rng)
+    cross_fitting = CrossFitting(graph, task, effort, rng)
+    inputs, _ = select(offered, cross_fitting, effort.features)
+    example_sets = cross_fitting.training_sets(inputs)
+    for column, is_removed in ({"all": lambda _: False} | WITHOUT).items():
+        removed = torch.tensor([is_removed(feature) for feature in inputs.features])
+        if column == "all" or removed.any():
+            rest = [replace(examples, values=examples.values * ~removed[:, None]) for examples in example_sets]
+            network = train(rest, MEMBERS, EnsembleConfig().epochs, torch.Generator().manual_seed(seed))
+            yield column, EnsembleScorer.of(graph, inputs, network)
+    yield "degree", Degree().fit(task).scorer(task.graph, relation)
+
+
+def _ranks(task: Task, relation: EdgeType, scorer: Scorer) -> np.ndarray:
+    """Given the source or, where the split holds out targets, given the target."""
+    candidates = task.candidates(relation)
+    scorer, edges = oriented(scorer, candidates.symmetric), candidates.directed(task.validation[relation].numpy())
+    candidates = replace(candidates, known=candidates.directed(candidates.known), symmetric=False)
+    if task.split_kind.endswith("-target"):
+        scorer, edges, candidates = Reversed(scorer), edges[::-1].copy(), candidates.reversed()
+    if np.prod(candidates.shape) > MANY_PAIRS:
+        edges = edges[:, np.isin(edges[0], np.random.default_rng(0).permutation(np.unique(edges[0]))[:RANKED_NODES])]
+    return rank_edges(scorer, edges, candidates).filtered
