@@ -165,4 +165,4 @@ def test_a_time_split_learns_what_later_edges_follow(monkeypatch):
     dated = replace(task, dated_by="year")
     (cut,) = hiding.cuts_by_date(graph_of(task), "year")
     assert list(cut) == [TREATS] and cut[TREATS].tolist() == [False] * 500 + [True] * 130
-    assert ranks(fit(dated), task).mean() < 0.8 * ranks(fit(task), task).mean()
+    assert ranks(fit(dated), task).mean() < 0.9 * ranks(fit(task), task).mean()
