@@ -41,19 +41,24 @@ def after_load(db: Database, record: GraphRecord, kinds: list[str], relations: l
 
 def count(db: Database, record: GraphRecord) -> dict[str, int]:
     """A loaded graph's nodes and the ends of its edges of any type, or those of an attached graph's own types."""
-    if record.label:
-        labels, types = [record.label], db.read(statement("labels_and_types"))[0]["types"]
-    else:
-        labels, types = record.kinds, [relation.type for relation in record.relations]
     with db.transaction(write=False) as transaction:
-        counts = {
-            type_: sum(transaction.run(statement("count_type", label=label, type=type_))[0]["ends"] for label in labels)
-            for type_ in sorted(set(types))
-            if not type_.startswith(PREDICTED) and type_ != EMBEDS
-        }
+
+        def ends(type_: str) -> int:
+            texts = (statement("count_type", label=label, type=type_) for label in labels)
+            return sum(transaction.run(text)[0]["ends"] for text in texts)
+
+        labels = [record.label] if record.label else record.kinds
+        counts = {type_: ends(type_) for type_ in sorted({relation.type for relation in record.relations})}
         if record.label:
-            counts[NODES] = transaction.run(statement("count_nodes", label=record.label))[0]["nodes"]
-    return {key: number for key, number in counts.items() if number}
+            whole = transaction.run(statement("count_ends", label=record.label))[0]
+            others = set(transaction.run(statement("labels_and_types"))[0]["types"]) - set(counts)
+            # Other graphs may have thousands of types, so the likeliest are counted first, until all edges are found.
+            for type_ in sorted(others, key=lambda type_: (not _is_written(type_), type_ not in record.counts, type_)):
+                if sum(counts.values()) >= whole["ends"]:
+                    break
+                counts[type_] = ends(type_)
+            counts[NODES] = whole["nodes"]
+    return {key: number for key, number in counts.items() if number and not _is_written(key)}
 
 
 def graph_size(db: Database, record: GraphRecord) -> tuple[int, int]:
@@ -65,6 +70,11 @@ def graph_size(db: Database, record: GraphRecord) -> tuple[int, int]:
 def relations_of_type(db: Database, record: GraphRecord, type_: str) -> list[Relation]:
     """One for each pair of the graph's kinds that the type joins."""
     return _relations(db, record, type_, _label_pairs(db, record, type_))
+
+
+def _is_written(type_: str) -> bool:
+    """Whether runs write this type, which is then no part of any graph."""
+    return type_.startswith(PREDICTED) or type_ == EMBEDS
 
 
 def _new_kinds(db: Database, record: GraphRecord) -> list[str]:
