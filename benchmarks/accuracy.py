@@ -13,7 +13,7 @@ from statistics import mean, stdev
 from typing import Any
 
 import hetlink
-from benchmarks import protocols
+from benchmarks import protocols, reviews
 from benchmarks.protocols import Protocol
 from benchmarks.timing import Results, Row
 from hetlink.embed.registry import find_method
@@ -57,9 +57,8 @@ QUESTIONS = {
     "calibration-cold-target": _calibration("hetionet", "treats", SMALL, {"split": "cold-target"}),
     "calibration-new-source": _calibration("hetionet-structures", "treats", SMALL, BY_STRUCTURE),
 }
-NOT_MEASURED = {"mechanisms": "needs `explain --through`, which hetlink does not have"}
 HARNESS = "harness"
-ROWS = [HARNESS, *QUESTIONS, *NOT_MEASURED]
+ROWS = [HARNESS, *QUESTIONS, *reviews.ROWS]
 
 # What the Open Graph Benchmark's protocol gives for the count of common neighbours on ogbl-ddi.
 COMMON_NEIGHBOURS = {"test": 0.1773, "validation": 0.0947}
@@ -82,7 +81,12 @@ def measure(
                 results.rows[name] = {"not measured": str(error)}
             else:
                 results.rows[name] = _row(question, method, seeds)
-    results.rows |= {name: {"not measured": reason} for name, reason in NOT_MEASURED.items() if name in rows}
+        for name in filter(reviews.ROWS.__contains__, rows):
+            try:
+                protocols.load(db, data, reviews.GRAPH)
+                results.record(name, partial(reviews.ROWS[name], db, data))
+            except (hetlink.HetlinkError, FileNotFoundError) as error:
+                results.rows[name] = {"not measured": str(error)}
 
 
 def _check_harness(results: Results, db: hetlink.Database, data: Path) -> None:

@@ -22,7 +22,7 @@ def unpack(jar_folder: Path, site: Path) -> None:
     with zipfile.ZipFile(jar) as archive:
         if not unpacked.exists():
             shutil.rmtree(site, ignore_errors=True)
-            archive.extractall(site, filter(USED_FILES.match, archive.namelist()))
+            archive.extractall(site, [name for name in archive.namelist() if USED_FILES.match(name)])
             write_style(site, "{}")
             unpacked.touch()
         page = archive.read("browser/index.html").decode()

@@ -21,8 +21,8 @@ class ListHabits:
     top_shares: np.ndarray  # for each candidate, the share of the lists whose top it is in
     list_count: int
 
-    def tops_all(self, candidates: np.ndarray) -> np.ndarray:
-        return (self.top_shares[candidates] >= USUAL_SHARE) & (self.list_count >= LEAST_LISTS)
+    def tops_all(self, candidate: int) -> bool:
+        return self.list_count >= LEAST_LISTS and bool(self.top_shares[candidate] >= USUAL_SHARE)
 
     def rank_ranges(self, descending: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The best and the worst rank that the noise allows the candidates at these places of a list, ties included."""

@@ -66,9 +66,16 @@ def _summary_line(rows: pd.DataFrame, headline: str) -> View:
     by_seed = chosen.drop_duplicates("seed")
     # A cell of hetlink 0.2.0 has no matched baseline.
     baseline = by_seed[f"matched_baseline_{headline}"].fillna(by_seed[f"baseline_{headline}"])
+    means = chosen.groupby("method")[headline].mean()
+    highest = pd.Series([*means, baseline.mean()], dtype=float).max()
     return {
         "relation": rows["relation"].iloc[0],
         "seeds": sorted(seeds),
+        "best": [
+            method
+            for method, mean in [*means.items(), (BASELINE, baseline.mean())]
+            if pd.notna(mean) and mean == highest
+        ],
         "baseline": {"figures": _spreads(baseline.to_frame(headline))},
         "methods": {method: _figures(of_method) for method, of_method in chosen.groupby("method")},
     }

@@ -82,4 +82,4 @@ def test_a_range_is_narrow_only_where_the_scores_are_far_apart():
 def test_a_candidate_that_tops_every_list_is_marked():
     lists = np.eye(20)[:, np.arange(40) % 20] * (np.arange(40) < 20)
     lists[:, 39], lists[0, 39] = 2, -np.inf  # no candidate where it is known
-    assert np.flatnonzero(ListHabits(0, top_shares(lists), 20).tops_all(np.arange(40))).tolist() == [39]
+    assert list(filter(ListHabits(0, top_shares(lists), 20).tops_all, range(40))) == [39]

@@ -99,3 +99,9 @@ def test_a_folder_of_failures_alone_has_a_report():
     failure = {"key": record("transe", 0, 0)["key"], "status": "failed", "reason": "<b>broken"}
     page = render_report(frame(failure))
     assert "1 failed" in page and "&lt;b&gt;broken" in page
+
+
+@pytest.mark.parametrize(("degree", "best"), [(0.4, "70.0"), (0.8, "80.0")])
+def test_the_best_of_a_row_is_marked_even_if_it_is_the_baseline(degree, best):
+    page = render_report(frame(record("degree", 0, degree), record("rgcn", 0, 0.5), record("transe", 0, 0.7)))
+    assert re.findall(r'<td class="best">\s*([\d.]+)', page) == [best]

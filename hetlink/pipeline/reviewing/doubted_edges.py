@@ -15,13 +15,13 @@ from hetlink.graph.naming import named_pairs
 from hetlink.pipeline.drawing import Splitter
 from hetlink.pipeline.options import LIST_LIMIT, Names, check_limit, check_seed, listed
 from hetlink.pipeline.predictor import Predictor
-from hetlink.pipeline.reviewing.live_model import without_edges
+from hetlink.pipeline.reviewing.live_model import LARGE_RELATION, without_edges
 from hetlink.pipeline.training import train
 from hetlink.progress import track
 from hetlink.schema import EdgeType
 
 # The more folds, the less of an edge's support is hidden with it, and each fold is a pass over the relation.
-FOLDS_IF_SMALL, FOLDS_IF_LARGE, SMALL_EDGES = 20, 5, 20_000
+FOLDS_IF_SMALL, FOLDS_IF_LARGE = 20, 5
 
 
 def doubts(db: Database, graph: str, relation: Names, *, limit: int | None = LIST_LIMIT, seed: int = 0) -> pd.DataFrame:
@@ -52,7 +52,7 @@ def doubts(db: Database, graph: str, relation: Names, *, limit: int | None = LIS
 
 def _scored_as_hidden(model: Predictor, relation: EdgeType, seed: int) -> pd.DataFrame:
     edges, graph = model.split.edges[relation].up_to(Seen.ALL).numpy(), model.fitted.graph
-    folds = _deal(edges, FOLDS_IF_SMALL if edges.shape[1] <= SMALL_EDGES else FOLDS_IF_LARGE, seed)
+    folds = _deal(edges, FOLDS_IF_SMALL if edges.shape[1] <= LARGE_RELATION else FOLDS_IF_LARGE, seed)
     baseline, (scores, priors) = Degree().fit(model.split.task(Seen.ALL)), np.empty((2, edges.shape[1]))
     for fold in track(np.unique(folds).tolist(), f"Hiding {relation[1]} edges"):
         hidden = edges[:, folds == fold]

@@ -30,6 +30,8 @@ from hetlink.pipeline.reviewing.answerers import Answerer
 from hetlink.pipeline.reviewing.snapshot import Snapshot
 from hetlink.schema import EdgeType
 
+LARGE_RELATION = 20_000  # edges. From here on, each change to the graph costs a model seconds
+
 # The latest of each snapshot, with its run and relation.
 _latest: WeakKeyDictionary[Snapshot, tuple[tuple[str, EdgeType], "LiveModel"]] = WeakKeyDictionary()
 
@@ -52,6 +54,15 @@ class LiveModel:
     def knows(self, node: int) -> bool:
         """A model that does not read the graph lacks the nodes that were added after training."""
         return bool(self._position(node) != ABSENT)
+
+    def caveats(self, *nodes: int) -> list[str]:
+        """A note for each of these nodes of which the model reads nothing."""
+        fitted, adjacency = self._predictor.fitted, self._adjacency
+        return [
+            f"The model reads no edge and no attribute of {adjacency.name(node)}, so its scores only follow popularity."
+            for node in nodes
+            if fitted.method.uninformed(fitted.graph, self.relation, adjacency.kind(node))[self._position(node)]
+        ]
 
     def unknown_count(self, kind: str) -> int:
         return int((self._positions(kind) == ABSENT).sum())

@@ -62,7 +62,8 @@ def explain(
         known=adjacency.edges_between(start, end),
         against=snapshot.objections(edge_type, negatives).against(start, end) if edge_type else [],
     )
-    provenance, notes = Provenance(first.graph), []
+    provenance = Provenance(first.graph)
+    notes: list[str] = []
     if answerer:
         findings, provenance, notes = ask_model(db, snapshot, answerer, findings, stored, with_reasons=passed is None)
     if passed is None and not (findings.mechanisms or findings.reasons):

@@ -65,6 +65,7 @@ def ask_model(
     notes += [answerer.staleness(model.reads_graph)] if model.is_stale else []
     if not (model.knows(pair.start) and model.knows(pair.end)):
         return findings, provenance, notes
+    notes += model.caveats(pair.start, pair.end)
     hidden = findings.known if model.reads_graph and pair in findings.known else []
     estimate, log_odds = model.estimate(pair, without=hidden)
     findings = replace(findings, estimate=estimate, scored_as_hidden=bool(hidden))

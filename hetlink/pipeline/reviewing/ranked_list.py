@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -22,6 +23,13 @@ COMPARED_AT_ONCE = 128  # candidates, with their near-copies
 NEGATIVES_NAMED = 5
 
 
+class Like(NamedTuple):
+    """The known partner that makes a pair obvious."""
+
+    partner: int
+    at_target: bool  # it is a near-copy of the pair's target, not of its source
+
+
 class RankedList:
     """All of one node's candidates in order. Each is described only once it is asked for."""
 
@@ -38,30 +46,30 @@ class RankedList:
         self._log_odds, self._priors = model.log_odds([node], as_source)[0], model.priors(node, as_source)
         self._order = best_candidates(np.where(self.is_candidate, self._log_odds, -np.inf), len(self._log_odds))
 
-    def candidates(self, is_wanted: np.ndarray, novel: bool) -> Iterator[Candidate]:
-        habits, places = self.model.habits(self._as_source), np.flatnonzero(is_wanted[self._order])
-        for start in range(0, len(places), COMPARED_AT_ONCE):
-            part = places[start : start + COMPARED_AT_ONCE]
-            positions, ranges = self._order[part], habits.rank_ranges(self._log_odds[self._order], part)
-            rows = zip(part + 1, *ranges, positions, habits.tops_all(positions), self._likes(positions), strict=True)
-            for rank, best, worst, position, tops_all, like in rows:
+    def candidates(self, is_wanted: np.ndarray, *, novel: bool, in_detail: bool) -> Iterator[Candidate]:
+        """Best first. `in_detail` adds what only a page shows."""
+        habits, descending = self.model.habits(self._as_source), self._log_odds[self._order]
+        wanted = np.flatnonzero(is_wanted[self._order])
+        for start in range(0, len(wanted), COMPARED_AT_ONCE):
+            places = wanted[start : start + COMPARED_AT_ONCE]
+            positions, (best, worst) = self._order[places], habits.rank_ranges(descending, places)
+            for row, (position, like) in enumerate(zip(positions.tolist(), self._likes(positions), strict=True)):
                 if not (novel and like):
-                    node, share = self._first + int(position), habits.top_shares[position]
-                    findings = self._findings(position, like)
                     yield Candidate(
-                        node,
-                        int(rank),
-                        int(best),
-                        int(worst),
-                        like[0] if like else None,
-                        bool(tops_all),
-                        share,
-                        findings,
+                        node=self._first + position,
+                        rank=int(places[row]) + 1,
+                        rank_low=int(best[row]),
+                        rank_high=int(worst[row]),
+                        like=like.partner if like else None,
+                        tops_all=habits.tops_all(position),
+                        top_share=float(habits.top_shares[position]),
+                        findings=self._findings(position, like, in_detail),
                     )
 
     def notes(self, candidates: list[Candidate], limit: int) -> list[str]:
         """What the list leaves out, and what it rests on."""
         adjacency, notes = self._adjacency, [self._answerer.staleness(self.model.reads_graph)] * self.model.is_stale
+        notes += self.model.caveats(self.node)
         if unknown := self.model.unknown_count(self.link.end):
             notes.append(f"The model lacks {counted(unknown, self.link.end)} that came after it.")
         least = self._log_odds[candidates[-1].node - self._first] if len(candidates) == limit else -np.inf
@@ -80,29 +88,28 @@ class RankedList:
         source, target = ends if self._as_source else ends[::-1]
         return Edge(source, self.model.link(), target)
 
-    def _likes(self, positions: np.ndarray) -> list[tuple[int, bool] | None]:
-        """For each candidate, the known partner that makes it obvious, and whether that is like the target.
-
-        One that is like the candidate comes before one that is like the node.
-        """
+    def _likes(self, positions: np.ndarray) -> list[Like | None]:
+        """A near-copy of the candidate comes before one of the node."""
         adjacency, relation = self._adjacency, self.model.relation
         pairs = np.stack([np.full(len(positions), adjacency.position(self.node)), positions])
         found = adjacency.near_copies.lookalikes(relation, pairs if self._as_source else pairs[::-1])
-        likes: list[tuple[int, bool] | None] = [None] * len(positions)
+        likes: list[Like | None] = [None] * len(positions)
         for at_target in (not self._as_source, self._as_source):
             partners = found[at_target].partner
             for row in np.flatnonzero(partners != NONE):
-                likes[row] = adjacency.node(relation[2 if at_target else 0], partners[row]), at_target
+                likes[row] = Like(adjacency.node(relation[2 if at_target else 0], partners[row]), at_target)
         return likes
 
-    def _findings(self, position: int, like: tuple[int, bool] | None) -> Findings:
-        pair = self._pair(position)
+    def _findings(self, position: int, like: Like | None, in_detail: bool) -> Findings:
+        pair, count = self._pair(position), MECHANISMS_ON_PAGE if in_detail else 1
         return Findings(
             pair.start,
             pair.end,
-            mechanisms=list(islice(self._mechanisms.between(pair.start, pair.end), MECHANISMS_ON_PAGE)),
+            mechanisms=list(islice(self._mechanisms.between(pair.start, pair.end), count)),
             estimate=Estimate(float(expit(self._log_odds[position])), float(self._priors[position])),
-            reasons=[partner_reason(self._adjacency, pair, like[1], [like[0]])] if like else [],
+            reasons=[partner_reason(self._adjacency, pair, like.at_target, [like.partner])]
+            if like and in_detail
+            else [],
             known=self._adjacency.edges_between(pair.start, pair.end),
             against=self._objections.against(pair.start, pair.end),
         )

@@ -73,11 +73,13 @@ def shortlist(
     answerer, notes = suited_to(db, snapshot.adjacency, answerer, {"source" if as_source else "target": asker})
     ranked = RankedList(snapshot, answerer, live_model(db, snapshot, answerer), asker, as_source)
 
-    is_wanted, unmatched = ranked.is_candidate, []
+    is_wanted = ranked.is_candidate
+    unmatched: list[str] = []
     if names is not None:
         is_wanted, unmatched = match_list(snapshot.adjacency, names, ranked.node, ranked.link, ranked.is_candidate)
     limit = limit or (LIST_LIMIT if names is None else len(is_wanted))
-    candidates = list(islice(ranked.candidates(is_wanted, novel), limit))
+    is_page = path is not None and path.suffix.casefold() == ".html"
+    candidates = list(islice(ranked.candidates(is_wanted, novel=novel, in_detail=is_page), limit))
     notes += ranked.notes(candidates, limit)
     for note in notes:
         notice(note)

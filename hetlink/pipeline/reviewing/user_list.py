@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from hetlink.graph.steps import Step
 from hetlink.loaders.pairs import read_names
 from hetlink.progress import notice
 
-NodeList = str | Path | pd.DataFrame | Iterable[Any]
+NodeList: TypeAlias = str | Path | pd.DataFrame | Iterable[Any]
 
 
 def names_in(nodes: NodeList) -> list[str]:
@@ -32,8 +32,8 @@ def match_list(
 ) -> tuple[np.ndarray, list[str]]:
     """A mask of the candidates that are listed, and the names that match no single node."""
     kind, known = link.end, set(adjacency.neighbours(node, link).tolist())
-    is_listed, unmatched, problems = np.zeros_like(is_candidate), [], []
-    left_out = defaultdict(list)
+    is_listed, problems, left_out = np.zeros_like(is_candidate), [], defaultdict(list)
+    unmatched: list[str] = []
     for name in names:
         found = adjacency.find(name, kind)
         if len(found) != 1:
