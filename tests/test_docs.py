@@ -22,6 +22,11 @@ NAMED = {
     "drug0": ("DB00273", "Topiramate"),
     "drug1": ("DB00945", "Aspirin"),
     "drug2": ("DB01175", "Escitalopram"),
+    "drug3": ("DB00153", "Ergocalciferol"),
+    "gene0": ("3716", "JAK1"),
+    "gene6": ("3717", "JAK2"),
+    "disease3": ("DOID:2377", "multiple sclerosis"),
+    "disease4": ("DOID:1595", "endogenous depression"),
     "disease0": ("DOID:1826", "epilepsy syndrome"),
     "disease1": ("DOID:2841", "asthma"),
     "disease2": ("DOID:0050741", "alcohol dependence"),
@@ -84,7 +89,7 @@ def examples(page):
 def test_examples_run(page, workplace):
     for name, content in re.findall(r"^`(\w+\.csv)`:\n\n```csv\n(.*?)^```", page.read_text(), flags=re.M | re.S):
         Path(name).write_text(content)
-    if page.name in ("queries.md", "browser.md"):
+    if page.name == "queries.md":
         run_line("hetlink run hetionet --relation treats")
     namespace = {}
     for language, example in examples(page):

@@ -1,6 +1,6 @@
 // Runs in the local server's Neo4j Browser before Browser's own scripts. jars.lock pins the version that it knows.
 (() => {
-  const MOST_WIDTH = 14; // pixels, at a score of 1
+  const MOST_WIDTH = 10; // pixels, at a score of 1
   const stored = (key) => JSON.parse(localStorage.getItem(`neo4j.${key}`)) ?? {};
   const store = (key, value) => localStorage.setItem(`neo4j.${key}`, JSON.stringify(value));
 
@@ -17,24 +17,24 @@
   }
 
   // A style sheet cannot read a property, so each predicted edge is drawn by its score here.
-  const drawByScore = (element) => {
-    const edge = element.__data__;
-    const score = Number(edge?.propertyMap?.score);
-    if (!edge?.type?.startsWith("PREDICTED_") || !(score >= 0)) return;
-    const strength = Math.sqrt(score); // most scores are small
-    const outline = element.querySelector("path.b-outline");
+  const scoreOf = ({ __data__: edge }) => (edge?.type?.startsWith("PREDICTED_") ? Number(edge.propertyMap.score) : NaN);
+  const drawByScore = (element, best) => {
+    const [edge, score, outline] = [element.__data__, scoreOf(element), element.querySelector("path.b-outline")];
+    // Mostly by its share of the best score in the picture, since one node's scores are often close together.
+    const strength = (score / best) * best ** 0.25;
     outline.style.stroke = outline.getAttribute("fill");
     outline.style.strokeWidth = `${MOST_WIDTH * strength}px`;
-    outline.style.opacity = Math.min(1, 0.25 + 1.5 * strength);
+    outline.style.opacity = 0.3 + 0.7 * strength;
     // Captions are cut to fit, which would hide an exponent.
     const caption = edge.caption.replace(edge.propertyMap.score, score.toPrecision(2));
-    edge.captionLength *= caption.length / edge.caption.length;
+    edge.captionLength = (edge.captionLength * caption.length) / edge.caption.length + MOST_WIDTH;
     edge.caption = caption;
     edge.propertyMap.score = score.toPrecision(2);
   };
   new MutationObserver((changes) => {
-    for (const { addedNodes } of changes) {
-      for (const node of addedNodes) if (node.matches?.("g.relationship")) drawByScore(node);
-    }
+    const added = changes.flatMap(({ addedNodes }) => [...addedNodes]);
+    const predicted = added.filter((node) => node.matches?.("g.relationship") && scoreOf(node) > 0);
+    const best = Math.max(...predicted.map(scoreOf));
+    for (const element of predicted) drawByScore(element, best);
   }).observe(document.body, { childList: true, subtree: true });
 })();

@@ -27,13 +27,8 @@ class Reason:
     effect: float | None = None  # how far the log-odds fall without the edges
 
 
-def partner_reasons(
-    adjacency: Adjacency, pair: Edge, at_target: bool, scored_alike: Sequence[int] = ()
-) -> list[Reason]:
-    """Nodes like one end that are known to be linked to the other: its near-copies together, and the next singly.
-
-    `scored_alike` adds those that the model treats like that end, which it may do by attributes that no edge shows.
-    """
+def partner_reasons(adjacency: Adjacency, pair: Edge, at_target: bool) -> list[Reason]:
+    """Nodes like one end that are known to be linked to the other: its near-copies together, and the next singly."""
     seen = adjacency.turned(pair) if at_target else pair
     partners = other_partners(adjacency, seen)
     kind, first = adjacency.kind(seen.start), adjacency.first[seen.step.start]
@@ -41,7 +36,6 @@ def partner_reasons(
     nearest = partners[np.argsort(-similarities, kind="stable")[: np.count_nonzero(similarities)]].tolist()
     copies = [partner for partner in adjacency.copies_of(seen.start).tolist() if partner in nearest]
     singles = [partner for partner in nearest if partner not in copies][:NEAREST_PARTNERS]
-    singles += [partner for partner in scored_alike if partner not in copies + singles]
     groups = [copies] * bool(copies) + [[partner] for partner in singles]
     return [partner_reason(adjacency, pair, at_target, group) for group in groups]
 
@@ -68,7 +62,7 @@ def partner_reason(adjacency: Adjacency, pair: Edge, at_target: bool, partners: 
 
 
 def bridge_reasons(adjacency: Adjacency, pair: Edge) -> list[Reason]:
-    """The neighbours that the two ends share, by the kind of path. Those of an end's kind are partners instead."""
+    """The neighbours that the two ends share, by the kind of path. Paths by the relation itself are partners'."""
     near, far = adjacency.entries(pair.start), adjacency.entries(pair.end)
     onward = defaultdict(list)
     for entry in far[np.isin(adjacency.ends[far], adjacency.ends[near])]:
@@ -106,7 +100,7 @@ def _likeness(adjacency: Adjacency, node: int, partner: int) -> tuple[str, tuple
         if len(common := np.setdiff1d(np.intersect1d(ours, theirs), [node, partner])):
             shared[step], overlaps[step] = common, len(common) / len(np.union1d(ours, theirs)) * np.log1p(len(common))
     steps = sorted(shared, key=lambda step: -overlaps[step])[:TRAITS_NAMED]
-    traits = [f"{counted(len(shared[step]), step.end)} ({adjacency.verb(step.relation)})" for step in steps]
+    traits = [f"{counted(len(shared[step]), step.end)} ({_by(adjacency, step)})" for step in steps]
     name, partner_name = adjacency.name(node), adjacency.name(partner)
     direct = [edge for edge in adjacency.edges_between(node, partner) if edge.step.relation not in adjacency.denials]
     if steps:
@@ -117,4 +111,10 @@ def _likeness(adjacency: Adjacency, node: int, partner: int) -> tuple[str, tuple
         return f"{name} shares {listed(traits)} with {partner_name}", tuple(direct[:1]) or path
     if direct:
         return f"{name} is linked ({adjacency.verb(direct[0].step.relation)}) to {partner_name}", (direct[0],)
-    return f"{name} is scored much like the {noun(adjacency.kind(node))} {partner_name}", ()
+    return f"Though they share no neighbour, the model links {name} with {partner_name}", ()
+
+
+def _by(adjacency: Adjacency, step: Step) -> str:
+    """Within one kind, the two directions of a relation need telling apart."""
+    is_incoming = step.start == step.end and not step.forward
+    return adjacency.verb(step.relation) + (", incoming" if is_incoming else "")

@@ -16,7 +16,7 @@ import hetlink
 from hetlink.cli import app
 from hetlink.errors import InputError
 from hetlink.pipeline.run_files import model_path
-from tests.planted import DRUGS, group, load_edges, planted_edges
+from tests.planted import COLUMNS, DRUGS, group, load_edges, planted_edges
 
 EDGES = planted_edges()
 TREATS = EDGES.query("relation == 'treats'")
@@ -183,6 +183,22 @@ def test_removing_the_named_edges_lowers_the_score_more_than_removing_as_many_ot
         assert without_named == pytest.approx(reason["score_without"], rel=1e-3)
         lowered.append((without_named, without_others))
     assert all(named < others for named, others in lowered), lowered
+
+
+def test_a_node_with_only_an_attribute_is_explained_by_its_like(db):
+    """Each disease has three drugs with the same rare word. A new drug has that of the eighth."""
+    drugs = [(f"d{i}", "Pill", f"w{i // 3}x" * 3) for i in range(90)]
+    edges = pd.DataFrame([(drug, "Pill", "cures", f"x{i // 3}", "Ill") for i, (drug, *_) in enumerate(drugs)])
+    nodes = pd.DataFrame([*drugs, ("new", "Pill", "w7x" * 3), *((f"x{i}", "Ill", None) for i in range(30))])
+    files = {"edges": edges.set_axis(COLUMNS, axis=1), "nodes": nodes.set_axis(["id", "kind", "family"], axis=1)}
+    hetlink.load(db, "families", **files)
+    try:
+        hetlink.run(db, "families", "cures", features="family:category", split="new-source")
+        reason = hetlink.explain(db, "new", "x7").iloc[0]
+        assert reason["edges"][0] in [[f"d{i}", "cures", "x7"] for i in (21, 22, 23)]
+        assert reason["score_without"] < reason["score"]
+    finally:
+        hetlink.drop(db, "families")
 
 
 def test_other_methods_relations_and_ends(db, tmp_path, capsys):

@@ -1,58 +1,55 @@
 """Tests each possible reason for a pair's score, by asking the model again without the reason's edges."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from hetlink.explain.adjacency import Adjacency, Edge
-from hetlink.explain.reasons import Reason, bridge_reasons, other_partners, partner_reasons
+from hetlink.explain.reasons import Reason, bridge_reasons, other_partners, partner_reason, partner_reasons
 from hetlink.pipeline.reviewing.live_model import LARGE_RELATION, LiveModel
 from hetlink.progress import track
 
 LEAST_EFFECT = 0.05  # in log-odds: a twentieth of the score
-MOST_COMPARED = 256  # partners whose lists are compared with an end's
+ENDS = (False, True)  # whether the partners are like the pair's target, or like its source
+
+
+def untested_reasons(adjacency: Adjacency, pair: Edge) -> list[Reason]:
+    """The known partners of either end that are like the other."""
+    return [reason for at_target in ENDS for reason in partner_reasons(adjacency, pair, at_target)]
 
 
 def tested_reasons(
     adjacency: Adjacency, model: LiveModel, pair: Edge, hidden: Sequence[Edge], log_odds: float
 ) -> list[Reason]:
-    """Those without which the score falls, the most first. `log_odds` is the pair's without the edges `hidden`.
+    """Those without which the score falls, the most first. `log_odds` is the pair's without the edges `hidden`."""
 
-    In a large relation, only the likeliest reason of each sort is tested.
-    """
-    tested = []
-    groups = [
-        *(_partners(adjacency, pair, model, at_target) for at_target in (False, True)),
-        bridge_reasons(adjacency, pair),
-    ]
-    most = 1 if adjacency.graph[model.relation].num_edges > LARGE_RELATION else None
-    for reason in track([reason for group in groups for reason in group[:most]], "Testing reasons"):
+    def tested(reason: Reason) -> Reason:
         estimate, lowered = model.estimate(pair, without=[*hidden, *reason.edges])
-        tested.append(replace(reason, score_without=estimate.score, effect=log_odds - lowered))
-    effective = (reason for reason in tested if (reason.effect or 0) >= LEAST_EFFECT)
-    return sorted(effective, key=lambda reason: -(reason.effect or 0))
+        return replace(reason, score_without=estimate.score, effect=log_odds - lowered)
+
+    sorts = [*(partner_reasons(adjacency, pair, at_target) for at_target in ENDS), bridge_reasons(adjacency, pair)]
+    is_large = adjacency.graph[model.relation].num_edges > LARGE_RELATION
+    proposed = [reason for of_sort in sorts for reason in (of_sort[:1] if is_large else of_sort)]
+    found = list(map(tested, track(proposed, "Testing reasons")))
+    if not is_large and all(_effect(reason) < LEAST_EFFECT for reason in found):
+        found = [reason for at_target in ENDS for reason in _by_halving(adjacency, pair, at_target, tested)]
+    return sorted((reason for reason in found if _effect(reason) >= LEAST_EFFECT), key=_effect, reverse=True)
 
 
-def untested_reasons(adjacency: Adjacency, pair: Edge, model: LiveModel | None = None) -> list[Reason]:
-    """The known partners of either end that are like the other."""
-    return [reason for at_target in (False, True) for reason in _partners(adjacency, pair, model, at_target)]
+def _by_halving(adjacency: Adjacency, pair: Edge, at_target: bool, tested: Callable[[Reason], Reason]) -> list[Reason]:
+    """The one partner that matters most, if any does. The model may know it by an attribute, which no edge shows."""
+
+    def without(partners: np.ndarray) -> Reason:
+        return tested(partner_reason(adjacency, pair, at_target, partners.tolist()))
+
+    partners = other_partners(adjacency, adjacency.turned(pair) if at_target else pair)
+    if not len(partners) or _effect(without(partners)) < LEAST_EFFECT:
+        return []
+    while len(partners) > 1:
+        partners = max(np.array_split(partners, 2), key=lambda half: _effect(without(half)))
+    return [without(partners)]
 
 
-def _partners(adjacency: Adjacency, pair: Edge, model: LiveModel | None, at_target: bool) -> list[Reason]:
-    scored_alike = _scored_alike(adjacency, model, pair, at_target) if model else []
-    return partner_reasons(adjacency, pair, at_target, scored_alike)
-
-
-def _scored_alike(adjacency: Adjacency, model: LiveModel, pair: Edge, at_target: bool) -> list[int]:
-    """The partner whose list is most like that of one end, once what all of their lists share is taken out."""
-    seen = adjacency.turned(pair) if at_target else pair
-    partners = [partner for partner in other_partners(adjacency, seen)[:MOST_COMPARED].tolist() if model.knows(partner)]
-    if len(partners) <= 1:
-        return partners
-    lists = model.log_odds([seen.start, *partners], as_source=not at_target)
-    lists = lists[:, np.isfinite(lists[0])]
-    lists -= lists.mean(axis=0)
-    lists -= lists.mean(axis=1, keepdims=True)
-    likeness = lists[1:] @ lists[0] / np.linalg.norm(lists[1:], axis=1).clip(min=np.finfo(float).tiny)
-    return [partners[likeness.argmax()]]
+def _effect(reason: Reason) -> float:
+    return reason.effect or 0

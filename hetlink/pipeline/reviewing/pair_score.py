@@ -59,20 +59,21 @@ def ask_model(
         findings = replace(findings, estimate=stored, reasons=untested_reasons(adjacency, pair) if with_reasons else [])
         is_stale = bool(answerer.run and answerer.run["stale"])
         return findings, answerer.provenance(is_stale), [f"{answerer.missing_model} {untested}"]
-    answerer, notes = suited_to(db, adjacency, answerer, {"target": pair.end, "source": pair.start})
+    answerer, unlinked_notes = suited_to(db, adjacency, answerer, {"target": pair.end, "source": pair.start})
     model = live_model(db, snapshot, answerer)
     provenance = answerer.provenance(model.is_stale)
-    notes += [answerer.staleness(model.reads_graph)] if model.is_stale else []
+    notes = [answerer.staleness(model.reads_graph)] if model.is_stale else []
     if not (model.knows(pair.start) and model.knows(pair.end)):
         return findings, provenance, notes
     notes += model.caveats(pair.start, pair.end)
     hidden = findings.known if model.reads_graph and pair in findings.known else []
     estimate, log_odds = model.estimate(pair, without=hidden)
     findings = replace(findings, estimate=estimate, scored_as_hidden=bool(hidden))
+    notes += unlinked_notes if estimate.strength == "weak" else []
     if with_reasons and model.reads_graph:
         findings = replace(findings, reasons=tested_reasons(adjacency, model, pair, hidden, log_odds))
         notes += [] if findings.reasons else ["No group of edges near the pair carries its score."]
     elif with_reasons:
-        findings = replace(findings, reasons=untested_reasons(adjacency, pair, model))
+        findings = replace(findings, reasons=untested_reasons(adjacency, pair))
         notes.append(f"This {answerer.method} model reads no edges when it scores. {untested}")
     return findings, provenance, notes
