@@ -211,7 +211,7 @@ def test_other_methods_relations_and_ends(db, tmp_path, capsys):
             assert list(found["score"]) == pytest.approx(list(scores.query(f"{end} == 'gene0'")["score"]), rel=1e-4)
         with pytest.raises(InputError, match="--relation: .*Drug:binds:Gene"):
             hetlink.shortlist(db, "drug0")
-        untested = hetlink.explain(db, "drug0", "gene1").query("question == 'reason'")
+        untested = hetlink.explain(db, "drug0", "gene6").query("question == 'reason'")
         assert len(untested) and untested["score_without"].isna().all()
         assert "are not tested" in capsys.readouterr().err
 

@@ -75,5 +75,5 @@ def ask_model(
         notes += [] if findings.reasons else ["No group of edges near the pair carries its score."]
     elif with_reasons:
         findings = replace(findings, reasons=untested_reasons(adjacency, pair))
-        notes.append(f"This {answerer.method} model reads no edges when it scores. {untested}")
+        notes += [f"This {answerer.method} model reads no edges when it scores. {untested}"] if findings.reasons else []
     return findings, provenance, notes
