@@ -5,7 +5,7 @@ The groups are proposed from the graph, for any method. Only removing a group's 
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -59,6 +59,17 @@ def partner_reason(adjacency: Adjacency, pair: Edge, at_target: bool, partners: 
         summary += f" The same link is known for the {noun('near-copy', len(others))} {listed(others, NODES_NAMED)}."
     example = (*path, links[0])
     return Reason(summary, tuple(map(adjacency.turned, example[::-1])) if at_target else example, links)
+
+
+def joint_reason(adjacency: Adjacency, pair: Edge, at_target: bool, partners: Sequence[int]) -> Reason:
+    """For partners that need not be alike."""
+    reason = partner_reason(adjacency, pair, at_target, partners)
+    if len(partners) == 1:
+        return reason
+    names, other_end = listed(list(map(adjacency.name, partners)), NODES_NAMED), adjacency.name(reason.edges[0].end)
+    return replace(
+        reason, summary=f"The score rests on {len(partners):,} known partners of {other_end} together: {names}."
+    )
 
 
 def bridge_reasons(adjacency: Adjacency, pair: Edge) -> list[Reason]:
