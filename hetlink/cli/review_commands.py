@@ -9,6 +9,7 @@ from typer import Argument, Option
 import hetlink
 from hetlink.cli import arguments as opt
 from hetlink.cli.output import FORMATS, print_frame, printable
+from hetlink.explain.digits import probability_text
 from hetlink.pipeline.options import LIST_LIMIT, PATH_LIMIT, check_choice
 from hetlink.progress import notice
 
@@ -135,4 +136,5 @@ def _print_answers(found: "pd.DataFrame") -> None:
             continue
         for row, is_tested in zip(rows.itertuples(), rows["score_without"].notna(), strict=True):
             edges = "that edge" if len(row.edges) == 1 else f"those {len(row.edges):,} edges"
-            print(printable(f"- {row.summary}" + (f" Without {edges}: {row.score_without:.2g}." if is_tested else "")))
+            without = f" Without {edges}: {probability_text(row.score_without)}." if is_tested else ""
+            print(printable(f"- {row.summary}{without}"))

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from hetlink.explain.adjacency import Adjacency, Edge
+from hetlink.explain.digits import probability_text
 from hetlink.explain.findings import Findings, Provenance, support
 from hetlink.explain.rendering import write_page
 from hetlink.explain.wording import kind_of_path, listed, path_text, statement
@@ -22,9 +23,11 @@ def summary(adjacency: Adjacency, findings: Findings, provenance: Provenance) ->
     known = f"Known: {listed([statement(adjacency, edge) for edge in findings.known])}. " if findings.known else ""
     if estimate is None:
         return f"{known}No model scores {source} with {target}."
-    prior = "" if estimate.prior is None else f", {estimate.against_prior} of {estimate.prior:.3g}"
+    prior = f", {estimate.against_prior} of {probability_text(estimate.prior or 0)}" if estimate.against_prior else ""
     hidden = ", as if it were hidden" if findings.scored_as_hidden else ""
-    scored = f"{provenance.method} scores {source} -{provenance.relation}-> {target} at {estimate.score:.3g}"
+    scored = (
+        f"{provenance.method} scores {source} -{provenance.relation}-> {target} at {probability_text(estimate.score)}"
+    )
     return f"{known}{scored}{hidden}{prior}: {estimate.strength}."
 
 

@@ -16,6 +16,7 @@ import jinja2
 from hetlink.browser.style import PREDICTION_COLOUR, TEXT_COLOUR, colours
 from hetlink.explain import findings, wording
 from hetlink.explain.adjacency import Adjacency
+from hetlink.explain.digits import probability_text
 
 DECADES = 4  # of the scale on which scores are drawn, which ends at 1
 
@@ -30,7 +31,7 @@ def write_page(
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters["on_scale"] = _on_scale
+    environment.filters |= {"on_scale": _on_scale, "probability": probability_text}
     script = (files("hetlink.explain") / "templates" / "shortlist.js").read_text(encoding="utf-8")
     environment.globals |= {
         "graph": adjacency,

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from hetlink.explain.adjacency import Edge
+from hetlink.explain.digits import probability_text
 from hetlink.explain.findings import Estimate
 from hetlink.explain.list_habits import ListHabits, score_noise, top_shares
 from hetlink.explain.objections import Objections
@@ -65,6 +66,10 @@ def test_what_speaks_against_a_pair():
 )
 def test_strength_takes_both_the_score_and_its_prior(score, prior, strength, words):
     assert (Estimate(score, prior).strength, Estimate(score, prior).against_prior) == (strength, words)
+
+
+def test_a_probability_near_one_keeps_its_digits():
+    assert list(map(probability_text, [0, 0.002437, 0.8301, 0.99917, 1])) == ["0", "0.0024", "0.83", "0.9992", "1"]
 
 
 def test_the_noise_is_that_between_near_copies():

@@ -4,14 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
 
 from hetlink.explain.adjacency import Adjacency, Edge
 from hetlink.explain.reasons import Reason, bridge_reasons, joint_reason, other_partners, partner_reasons
 from hetlink.pipeline.reviewing.live_model import LARGE_RELATION, LiveModel
 from hetlink.progress import track
 
-MOST_SCORE_LEFT = 0.95  # without a reason's edges
+LEAST_EFFECT = 0.05  # in log-odds, which is a twentieth of a small score
 ENDS = (False, True)  # whether the partners are like the pair's target, or like its source
 
 
@@ -29,9 +28,9 @@ def tested_reasons(
         found = []
         for reason in track(reasons, "Testing reasons"):
             estimate, lowered = model.estimate(pair, without=[*hidden, *reason.edges])
-            if estimate.score <= MOST_SCORE_LEFT * expit(log_odds):
+            if log_odds - lowered >= LEAST_EFFECT:
                 found.append(replace(reason, score_without=estimate.score, effect=log_odds - lowered))
-        return sorted(found, key=lambda reason: reason.score_without or 0)
+        return sorted(found, key=lambda reason: -(reason.effect or 0))
 
     sorts = [*(partner_reasons(adjacency, pair, at_target) for at_target in ENDS), bridge_reasons(adjacency, pair)]
     if adjacency.graph[model.relation].num_edges > LARGE_RELATION:
