@@ -56,7 +56,8 @@ class Mechanisms:
             avoided.update(adjacency.copies_of(source).tolist())
         paths_to = self._latest
         if paths_to is None or paths_to.target != target:
-            paths_to = self._latest = self._paths_to(target, self._open_nodes(target))
+            passed = self._of_other_kinds if self._of_other_kinds.any() else None
+            paths_to = self._latest = self._paths_to(target, self._open_nodes(target), passed)
         return self._ranked(source, paths_to, avoided)
 
     def through_anything(self, source: int, target: int) -> Iterator[Mechanism]:
@@ -64,7 +65,7 @@ class Mechanisms:
         return self._ranked(source, self._paths_to(target, np.ones(self._adjacency.node_count, dtype=bool)), {source})
 
     def _open_nodes(self, target: int) -> np.ndarray:
-        """A node of an end's kind is a look-alike. Where all paths need one, only near-copies and partners are."""
+        """A node of an end's kind is a look-alike. Where all paths need one, only near-copies and stand-ins are."""
         is_open = self._of_other_kinds | self._needs_own_kinds
         if self._needs_own_kinds:
             is_open[self._adjacency.copies_of(target)] = False
@@ -72,9 +73,9 @@ class Mechanisms:
         return is_open
 
     def _stand_ins(self, node: int, links: Sequence[Step]) -> np.ndarray:
-        """The node's known partners stand in for the other end, if it is plain which relation the pair is of."""
+        """With no third kind, the node's known partners stand in for the other end, if the relation is plain."""
         is_plain = len({step.relation for step in links if step.start == step.end}) <= 1
-        return self._adjacency.neighbours(node, *(links if is_plain else []))
+        return self._adjacency.neighbours(node, *(links if is_plain and not self._of_other_kinds.any() else []))
 
     def _paths_to(self, target: int, is_open: np.ndarray, through: np.ndarray | None = None) -> PathsTo:
         is_open[target] = False

@@ -209,6 +209,9 @@ def test_other_methods_relations_and_ends(db, tmp_path, capsys):
         for end in ("source", "target"):
             found = hetlink.shortlist(db, "gene0", relation="regulates", end=end, limit=1000)
             assert list(found["score"]) == pytest.approx(list(scores.query(f"{end} == 'gene0'")["score"]), rel=1e-4)
+        [edge] = db.read("MATCH (a)-[:regulates]->(b) RETURN a.identifier AS a, b.identifier AS b LIMIT 1")
+        hidden = hetlink.explain(db, *edge.values(), relation="regulates").iloc[0]
+        assert hidden["score"] == pytest.approx(hidden["prior"])  # the baseline is its own prior, on the same graph
         with pytest.raises(InputError, match="--relation: .*Drug:binds:Gene"):
             hetlink.shortlist(db, "drug0")
         untested = hetlink.explain(db, "drug0", "gene6").query("question == 'reason'")

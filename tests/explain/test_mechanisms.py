@@ -97,6 +97,14 @@ def test_a_graph_without_kinds_avoids_the_partners_of_either_end():
     assert not any(name.startswith("drug3") for nodes in paths for name in nodes)
 
 
+def test_where_every_path_needs_an_ends_kind_it_passes_a_third_and_no_near_copy():
+    edges = [*pharmacy(), ("Drug:drug5_0", "causes", "Effect:rash"), ("Drug:drug3_1", "causes", "Effect:rash")]
+    adjacency = adjacency_of(edges, SYMMETRIC)
+    paths = inner_nodes(adjacency, mechanisms(adjacency, "Drug:drug3_0", "Effect:rash"))
+    assert paths[0] == ["enzyme", "drug5_0"]
+    assert not any("drug3_1" in nodes for nodes in paths)
+
+
 def test_no_path_takes_a_denied_edge():
     edges = [("Drug:a", "NOT_binds", "Gene:g"), ("Drug:a", "binds", "Gene:h")]
     edges += [("Disease:x", "associates", gene) for gene in ("Gene:g", "Gene:h")]

@@ -6,7 +6,6 @@ import torch
 from torch_geometric.data import HeteroData
 
 from hetlink.cypher.database import Database
-from hetlink.embed.degree import Degree
 from hetlink.errors import InputError
 from hetlink.evaluate.scorer import score_pairs
 from hetlink.graph.edges import mirrored
@@ -53,12 +52,12 @@ def doubts(db: Database, graph: str, relation: Names, *, limit: int | None = LIS
 def _scored_as_hidden(model: Predictor, relation: EdgeType, seed: int) -> pd.DataFrame:
     edges, graph = model.split.edges[relation].up_to(Seen.ALL).numpy(), model.fitted.graph
     folds = _deal(edges, FOLDS_IF_SMALL if edges.shape[1] <= LARGE_RELATION else FOLDS_IF_LARGE, seed)
-    baseline, (scores, priors) = Degree().fit(model.split.task(Seen.ALL)), np.empty((2, edges.shape[1]))
+    scores, priors = np.empty((2, edges.shape[1]))
     for fold in track(np.unique(folds).tolist(), f"Hiding {relation[1]} edges"):
         hidden = edges[:, folds == fold]
         blind = without_edges(model, _joining(graph, relation, torch.from_numpy(hidden)))
         scores[folds == fold] = score_pairs(blind.scorer(relation), hidden)
-        priors[folds == fold] = score_pairs(baseline.scorer(blind.fitted.graph, relation), hidden)
+        priors[folds == fold] = score_pairs(blind.prior_scorer(relation), hidden)
     scores = model.calibrations[relation].probability(scores)
     priors = model.prior_calibrations[relation].probability(priors)
     columns = {"score": scores / (scores + priors), "model_score": scores, "prior": priors}

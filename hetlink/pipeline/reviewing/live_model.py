@@ -22,7 +22,7 @@ from hetlink.explain.adjacency import Adjacency, Edge
 from hetlink.explain.findings import Estimate
 from hetlink.explain.list_habits import ListHabits
 from hetlink.graph.edges import mirrored
-from hetlink.graph.folds import Seen, among, attributes_at
+from hetlink.graph.folds import Folds, Seen, among, attributes_at
 from hetlink.graph.lookup import ABSENT
 from hetlink.graph.steps import Step
 from hetlink.pipeline.predictor import Predictor
@@ -87,7 +87,8 @@ class LiveModel:
         """The pair's score and prior on the graph without some edges, and its log-odds."""
         predictor, scorers = self._predictor, (self._scorer, self._prior_scorer)
         if without:
-            scorers = self._without(without).scorer(self.relation), self._prior_scorer
+            changed = self._without(without)
+            scorers = changed.scorer(self.relation), changed.prior_scorer(self.relation)
         source, target = (torch.tensor([self._position(node)]) for node in (pair.start, pair.end))
         with torch.no_grad():
             score, prior = (scorer.block(source, target).float().numpy()[0] for scorer in scorers)
@@ -136,12 +137,15 @@ class LiveModel:
 
 def without_edges(predictor: Predictor, removed: dict[EdgeType, torch.Tensor]) -> Predictor:
     """The same weights on a graph that lacks these [2, n] pairs."""
-    graph = copy.copy(predictor.fitted.graph)
+    graph, known = copy.copy(predictor.fitted.graph), dict(predictor.split.edges)
     for relation in set(removed) & set(graph.edge_types):
-        store = graph[relation]
-        kept = np.flatnonzero(~among(store.edge_index, mirrored(removed[relation], store.symmetric)).numpy())
+        store, pairs = graph[relation], mirrored(removed[relation], graph[relation].symmetric)
+        kept = np.flatnonzero(~among(store.edge_index, pairs).numpy())
         store.edge_index, store.attributes = store.edge_index[:, kept], attributes_at(store.get("attributes"), kept)
-    return replace(predictor, fitted=MethodOnGraph(predictor.fitted.method, graph))
+        if relation in known:  # which the prior counts
+            known[relation] = Folds(*(fold[:, ~among(fold, pairs)] for fold in vars(known[relation]).values()))
+    split = replace(predictor.split, edges=known)
+    return replace(predictor, split=split, fitted=MethodOnGraph(predictor.fitted.method, graph))
 
 
 def live_model(db: Database, snapshot: Snapshot, answerer: Answerer) -> LiveModel:
