@@ -14,6 +14,7 @@ from hetlink.explain.adjacency import Adjacency, Edge
 from hetlink.explain.step_weights import StepWeights
 
 STEPS_AFTER_FIRST = 3
+MOST_INNER_STRENGTH = 0.25  # so that a detour costs something, even through nodes that have no other edge
 
 
 class WeightedPath(NamedTuple):
@@ -92,8 +93,8 @@ class PathsTo:
         """Each entry's own strength, and the most that a path can weigh which begins with it."""
         ends, steps = self._adjacency.ends[entries], self._adjacency.step_indices[entries]
         arrives = ends == self.target
-        weights = np.where(arrives, self._weights.last[steps], self._weights.inner[steps])
-        strengths = weights * self._adjacency.specificity[entries].astype(float)
+        arriving = self._weights.last[steps] * self._adjacency.specificity[entries].astype(float)
+        strengths = np.where(arrives, arriving, self._inner_strengths(entries))
         beyond = self._bounds[steps_left - 1, must_pass][ends] if steps_left > 1 else 0
         return strengths, strengths * np.where(arrives, not must_pass, beyond)
 
@@ -101,6 +102,9 @@ class PathsTo:
         """An inner step weighs the same both ways, so it is taken backward from the nodes that have a bound."""
         adjacency, reached, further = self._adjacency, np.flatnonzero(bounds), bounds.copy()
         entries, owners = adjacency.entries_of(reached)
-        strengths = self._weights.inner[adjacency.step_indices[entries]] * adjacency.specificity[entries].astype(float)
-        np.maximum.at(further, adjacency.ends[entries], strengths * bounds[reached][owners])
+        np.maximum.at(further, adjacency.ends[entries], self._inner_strengths(entries) * bounds[reached][owners])
         return further * self._is_open
+
+    def _inner_strengths(self, entries: np.ndarray) -> np.ndarray:
+        weights = self._weights.inner[self._adjacency.step_indices[entries]]
+        return np.minimum(weights * self._adjacency.specificity[entries].astype(float), MOST_INNER_STRENGTH)

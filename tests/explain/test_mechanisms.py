@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from hetlink.explain.best_first import PathsTo
+from hetlink.explain.best_first import MOST_INNER_STRENGTH, PathsTo
 from hetlink.explain.mechanisms import Mechanisms
 from hetlink.explain.step_weights import StepWeights
 from hetlink.explain.wording import path_text
@@ -44,7 +44,8 @@ def test_the_search_gives_every_simple_path_once_and_the_strongest_first(seed):
             if edge.end == target and through[visited].any():
                 yield (*path, edge), onward * weights.last[step]
             elif is_open[edge.end] and edge.end not in (*visited, avoided) and len(path) < 2:
-                yield from brute_force((*path, edge), [*visited, edge.end], onward * weights.inner[step])
+                capped = min(onward * weights.inner[step], strength * MOST_INNER_STRENGTH)
+                yield from brute_force((*path, edge), [*visited, edge.end], capped)
 
     paths_to = PathsTo(adjacency, weights, target, is_open, through)
     found, expected = list(paths_to.onward(start, frozenset([avoided]))), dict(brute_force((), [start], 1.0))
