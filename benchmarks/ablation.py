@@ -37,6 +37,8 @@ SETS = {
     "treats": ("hetionet", "treats", {}, 5),
     "associates": ("hetionet", "associates", {}, 1),
     "causes": ("hetionet", "causes", {}, 1),
+    "regulates": ("hetionet", "regulates", {}, 1),
+    "GpBP": ("hetionet", "GpBP", {}, 1),
     "untreated diseases": ("hetionet", "treats", {"split": "cold-target"}, 5),
     "new compounds' genes": (protocols.WITH_STRUCTURES, "binds", BY_STRUCTURE, 1),
     "ogbl-ddi": ("ogbl-ddi", "interacts", GIVEN, 1),
@@ -72,8 +74,13 @@ def _row(db: hetlink.Database, data: Path, name: str) -> Row:
         for relation in task.train:
             for column, scorer in _scorers(task, relation, seed):
                 ranks[column].extend(_ranks(task, relation, scorer))
-    cells = {c: f"{np.mean(np.reciprocal(r)):.3f} ({np.exp(np.log(r).mean()):.3g})" for c, r in ranks.items()}
+    cells = {column: _figures(np.array(found)) for column, found in ranks.items()}
     return {"edges": len(ranks["all"])} | {column: cells.get(column, "–") for column in ("all", *WITHOUT, "degree")}
+
+
+def _figures(ranks: np.ndarray) -> str:
+    usual_rank = np.exp(np.log(ranks).mean())
+    return f"{np.mean(1 / ranks):.3f} ({usual_rank:,.{2 if usual_rank < 10 else 1 if usual_rank < 100 else 0}f})"
 
 
 def _scorers(task: Task, relation: EdgeType, seed: int) -> Iterator[tuple[str, Scorer]]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import torch
@@ -18,7 +18,7 @@ from hetlink.embed.attributes.sentences import SentenceEncoder
 from hetlink.errors import InputError
 from hetlink.progress import notice
 
-Rows = sparse.csr_array | np.ndarray
+Rows: TypeAlias = sparse.csr_array | np.ndarray
 
 NAMED = 20  # nodes with an unreadable value that a report names
 FOLDED_WIDTH = 512  # of a bag of tokens as a dense vector

@@ -39,6 +39,11 @@ class End:
     attributes: list[tuple[AttributeView]]
     degree_steps: tuple[Step, ...]
 
+    def main_views(self) -> list[tuple[View, ...]]:
+        """The relation itself, the other relations together, and each attribute."""
+        groups: list[tuple[View, ...]] = [(EdgeView(self.own),), self.views, *self.attributes]
+        return [views for views in groups if views]
+
 
 def catalogue(graph: VisibleGraph, parallel_edges_hidden: bool, rng: np.random.Generator) -> tuple[Inputs, LeftOut]:
     """Where a split hides the edges that run beside a held-out edge, no feature may tell whether a pair has one."""
@@ -51,7 +56,7 @@ def catalogue(graph: VisibleGraph, parallel_edges_hidden: bool, rng: np.random.G
     features += _resemblances(graph, source, target)
     if not graph.free:
         features += [feature for end in ends for feature in _from_similar_nodes(graph, end)]
-        both_ends = product(*(filter(None, [(EdgeView(end.own),), end.views, *end.attributes]) for end in ends))
+        both_ends = product(source.main_views(), target.main_views())
         features += [PairVotes(source_views, target_views) for source_views, target_views in both_ends]
         features += _from_the_relation_alone(graph)
     others = [(end, step) for end in ends for step in graph.steps_from(end.own.start) if step != end.own]

@@ -83,7 +83,7 @@ def denied_votes(graph: VisibleGraph, own: Step) -> Matrix:
 def common_traits(graph: VisibleGraph, source: AttributeView, target: AttributeView) -> tuple[Matrix, Matrix]:
     """The profiles of both ends, less the columns that only one end has."""
     sources, targets = profiles(graph, (source,)), profiles(graph, (target,))
-    if isinstance(sources, np.ndarray):
+    if isinstance(sources, np.ndarray) or isinstance(targets, np.ndarray):
         return Dense(torch.from_numpy(sources)), Dense(torch.from_numpy(targets))
     common = np.union1d(np.intersect1d(sources.indices, targets.indices), [0])  # never empty
     return stored(sources[:, common]), stored(targets[:, common])
