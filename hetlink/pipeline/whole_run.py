@@ -158,7 +158,7 @@ def run(
 
         with watch.step("refit"):
             model = trained.refit(candidates=candidates)
-            if is_savable:
+            if is_savable and write:
                 model.save(provisional)
             if save_model:
                 model.save(path)
