@@ -14,6 +14,7 @@ import hetlink
 from benchmarks import protocols
 from benchmarks.accuracy import BY_STRUCTURE, GIVEN, LATER
 from benchmarks.timing import Results, Row
+from hetlink.embed.array_task import ArrayTask
 from hetlink.embed.attributes import NodeAttributes
 from hetlink.embed.degree import Degree
 from hetlink.embed.ensemble.catalogue import catalogue
@@ -24,7 +25,6 @@ from hetlink.embed.ensemble.learner import train
 from hetlink.embed.ensemble.selection import CrossFitting, Effort, select
 from hetlink.embed.ensemble.stacking import EnsembleConfig, KnownPairs
 from hetlink.embed.ensemble.visible import SharedCache, VisibleGraph
-from hetlink.embed.task import Task
 from hetlink.evaluate.ranking import rank_edges
 from hetlink.evaluate.scorer import Reversed, Scorer, oriented
 from hetlink.schema import EdgeType
@@ -83,7 +83,7 @@ def _figures(ranks: np.ndarray) -> str:
     return f"{np.mean(1 / ranks):.3f} ({usual_rank:,.{2 if usual_rank < 10 else 1 if usual_rank < 100 else 0}f})"
 
 
-def _scorers(task: Task, relation: EdgeType, seed: int) -> Iterator[tuple[str, Scorer]]:
+def _scorers(task: ArrayTask, relation: EdgeType, seed: int) -> Iterator[tuple[str, Scorer]]:
     """Features are chosen and examples are drawn once. Each scorer's networks learn with one family set to zero."""
     rng, attributes = np.random.default_rng(seed), NodeAttributes.of(task.graph, task.features)
     usual_count = KnownPairs.of(task, relation).usual_count
@@ -102,10 +102,10 @@ def _scorers(task: Task, relation: EdgeType, seed: int) -> Iterator[tuple[str, S
     yield "degree", Degree().fit(task).scorer(task.graph, relation)
 
 
-def _ranks(task: Task, relation: EdgeType, scorer: Scorer) -> np.ndarray:
+def _ranks(task: ArrayTask, relation: EdgeType, scorer: Scorer) -> np.ndarray:
     """Given the source or, where the split holds out targets, given the target."""
     candidates = task.candidates(relation)
-    scorer, edges = oriented(scorer, candidates.symmetric), candidates.directed(task.validation[relation].numpy())
+    scorer, edges = oriented(scorer, candidates.symmetric), candidates.directed(task.validation[relation])
     candidates = replace(candidates, known=candidates.directed(candidates.known), symmetric=False)
     if task.split_kind.endswith("-target"):
         scorer, edges, candidates = Reversed(scorer), edges[::-1].copy(), candidates.reversed()

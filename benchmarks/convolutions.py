@@ -75,7 +75,7 @@ def measure(results: Results) -> None:
     if not export.exists():
         command("export", "hetionet", "--relation", "treats", "--out", export)
         hetlink.LocalServer().stop()
-    hetionet = hetlink.open_export(export).task()
+    hetionet = Task.of(hetlink.open_export(export).task())
     for name in ("rgcn", "sage"):
         _fit(hetionet, name, epochs=1)  # compiles the kernels
     for name, changes in NETWORKS.items():

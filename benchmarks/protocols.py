@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
-from torch import Tensor
 
 import hetlink
 from hetlink.evaluate.calibration import Calibration
@@ -61,7 +59,7 @@ def against_later_functions(split: hetlink.Split, method: str, data: Path) -> tu
 
 def against_ogb_negatives(split: hetlink.Split, method: str, data: Path) -> tuple[Metrics, Metrics]:
     ((relation, negatives),) = split.negatives.items()
-    theirs = torch.from_numpy(_ogb_negatives(split, data, "test"))
+    theirs = _ogb_negatives(split, data, "test")
     trained = hetlink.train(replace(split, negatives={relation: replace(negatives, test=theirs)}), method)
     metrics, baseline = (
         summarise(t.outcomes(relation, ["all"]), pooled_hits=True) for t in (trained, trained.baseline)
@@ -76,8 +74,8 @@ def common_neighbour_hits(db: hetlink.Database, data: Path) -> dict[str, float]:
     hits = {}
     for fold, edges, seen in (("test", folds.test, Seen.VALIDATION), ("validation", folds.validation, Seen.TRAINING)):
         known = mirrored(split.task(seen).graph[relation].edge_index)
-        scorer = CommonNeighbours(torch.from_numpy(adjacency_matrix(known, split.shape(relation)).toarray()).float())
-        question = Question(edges.numpy(), _ogb_negatives(split, data, fold))
+        scorer = CommonNeighbours(adjacency_matrix(known, split.shape(relation)).toarray().astype(np.float32))
+        question = Question(edges, _ogb_negatives(split, data, fold))
         outcomes = measure(scorer, Calibration(), [split.candidates(relation, seen)], question)
         hits[fold] = summarise(outcomes, pooled_hits=True)["pooled_hits@20"]
     return hits
@@ -85,16 +83,16 @@ def common_neighbour_hits(db: hetlink.Database, data: Path) -> dict[str, float]:
 
 @dataclass(frozen=True)
 class CommonNeighbours:
-    adjacency: Tensor
+    adjacency: np.ndarray
 
-    def block(self, sources: Tensor, targets: Tensor) -> Tensor:
+    def block(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return self.adjacency[sources] @ self.adjacency[targets].T
 
 
 def _ogb_negatives(split: hetlink.Split, data: Path, fold: str) -> np.ndarray:
     (relation,) = split.edges
     listed = as_pair_frame(read_pairs(data / f"ogbl-ddi/{fold}-negatives.tsv.gz"))
-    matches = match_pairs(split.graph, [split.origin.relation(relation)], listed)
+    matches = match_pairs(split.arrays, [split.origin.relation(relation)], listed)
     if matches.problems:
         raise hetlink.HetlinkError(matches.messages()[0])
     return matches.pairs[relation].to_numpy().T.copy()

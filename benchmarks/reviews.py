@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import torch
 
 import hetlink
 from benchmarks.timing import Row
@@ -71,10 +70,10 @@ def reasons(db: hetlink.Database, data: Path) -> Row:
         reason = hetlink.explain(db, source, target, graph=GRAPH).query("question == 'reason'").iloc[0]
         relation = next(r for r in graph.edge_types if r[1] == reason["edges"][0][1])
         named = np.array([[finders[relation[i]].find(str(edge[i]))[0] for i in (0, 2)] for edge in reason["edges"]])
-        edges, end = graph[relation].edge_index.numpy().T, int(reason["edges"][0][2] in (source, target))
+        edges, end = graph[relation].edge_index.T, int(reason["edges"][0][2] in (source, target))
         others = rng.permutation(edges[~(edges[:, None] == named).all(axis=2).any(axis=1)])
         others = others[np.argsort(others[:, end] != named[0, end], kind="stable")][: len(named)]
-        without_others = without_edges(model, {relation: torch.from_numpy(others.T)}).score([(source, target)])
+        without_others = without_edges(model, {relation: others.T}).score([(source, target)])
         ratios.append((reason["score_without"] / score, without_others["score"][0] / score))
     named_left, others_left = np.array(ratios).T
     medians = {"score left without named": np.median(named_left), "without others": np.median(others_left)}

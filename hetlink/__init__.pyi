@@ -3,8 +3,8 @@ from .cypher.database import Database as Database
 from .embed.functions import Model as Model
 from .embed.gnn.own_encoder import register_encoder as register_encoder
 from .embed.hyperparameters import Config as Config
+from .embed.interface import Abilities as Abilities
 from .embed.kge.pyg import register_kge as register_kge
-from .embed.method import Abilities as Abilities
 from .embed.method import Method as Method
 from .embed.registry import register_method as register_method
 from .embed.task import Task as Task

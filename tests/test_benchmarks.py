@@ -25,7 +25,7 @@ def test_the_mark_is_the_peers_best_and_its_time_the_soonest_of_any_setting(peer
 @pytest.mark.parametrize("method", ["transe", "distmult", "complex"])
 def test_both_rankers_agree(peers, planted, method):
     split = hetlink.split(planted, "planted", ["treats", "binds"], only=["treats", "binds"])
-    row = peers.ranking.compare(peers.Flat(split.task()), method)
+    row = peers.ranking.compare(peers.Flat(hetlink.Task.of(split.task())), method)
     count = max(folds.validation.shape[1] for folds in split.edges.values())
     assert row["equal ranks"] == f"{count} of {count}"
 
@@ -34,7 +34,7 @@ def test_both_rankers_agree(peers, planted, method):
 def test_a_peer_learns_a_planted_graph(peers, planted, peer):
     names = ["treats", "binds", "associates"]
     split = hetlink.split(planted, "planted", names, only=names)
-    flat, steps = peers.Flat(split.task()), []
+    flat, steps = peers.Flat(hetlink.Task.of(split.task())), []
 
     def tick(scorers):
         steps.append(scorers)

@@ -18,7 +18,7 @@ def measure(results: Results) -> None:
     with hetlink.connect() as db:
         split = hetlink.split(db, "hetionet", SUBSET, only=SUBSET)
     hetlink.LocalServer().stop()
-    race, flat = Race(split, BUDGET), Flat(split.task())
+    race, flat = Race(split, BUDGET), Flat(hetlink.Task.of(split.task()))
     for peer, models in PEERS.items():
         for method, settings in models.settings(race, flat).items():
             theirs = {name: results.keep(f"{method}, {peer}: {name}", train) for name, train in settings.items()}

@@ -9,9 +9,10 @@ import numpy as np
 
 from benchmarks.timing import Row
 from hetlink.embed.registry import find_method
+from hetlink.embed.task import Task
+from hetlink.embed.tensors import ArrayScorer, TensorScorer
 from hetlink.errors import TrainingError
 from hetlink.evaluate.ranking import rank_edges
-from hetlink.evaluate.scorer import Scorer
 from hetlink.graph.folds import Seen, Split
 from hetlink.schema import EdgeType
 
@@ -20,7 +21,7 @@ EPOCHS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 30, 45, 70, 100, 150, 230, 350)
 CHECKS, CHECK_SPACING = 10, 1.4
 NEARLY = 0.95
 
-Scorers = Mapping[EdgeType, Scorer]
+Scorers = Mapping[EdgeType, TensorScorer]
 Curve = list[tuple[float, float]]  # seconds of training, and the MRR by then
 Tick = Callable[[Scorers], None]
 
@@ -38,9 +39,9 @@ class Race:
         """Filtered, with every validation edge counting the same, as PyKEEN reports it."""
         ranks = [
             rank_edges(
-                scorers[r],
-                folds.validation.numpy(),
-                self.split.candidates(r, Seen.TRAINING).without(folds.test.numpy()),
+                ArrayScorer(scorers[r]),
+                folds.validation,
+                self.split.candidates(r, Seen.TRAINING).without(folds.test),
             )
             for r, folds in self.split.edges.items()
         ]
@@ -80,7 +81,7 @@ class Race:
 
     def hetlink(self, name: str) -> Curve:
         """With its defaults but for the width."""
-        method, task = find_method(name), replace(self.split.task(), validation={})
+        method, task = find_method(name), replace(Task.of(self.split.task()), validation={})
 
         def fit(epochs: int) -> Scorers:
             fitted = method(width=WIDTH, epochs=epochs).fit(task)

@@ -9,6 +9,7 @@ from benchmarks.peers import pykeen_models
 from benchmarks.peers.flat import Flat
 from benchmarks.timing import Row, seconds
 from hetlink.embed.registry import find_method
+from hetlink.embed.tensors import ArrayScorer
 from hetlink.embed.vector_scorers import VectorScorer
 from hetlink.evaluate.candidates import Candidates
 from hetlink.evaluate.ranking import rank_edges
@@ -38,7 +39,7 @@ def compare(flat: Flat, method: str) -> Row:
         queries = formula.source_side(nodes, relations[flat.relations.index(relation)])
         edges, seen = (triples[:, ::2].T.numpy() for triples in (test, known))
         scorer = VectorScorer(queries, nodes, formula.similarity)
-        return rank_edges(scorer, edges, Candidates((flat.size, flat.size), seen)).filtered
+        return rank_edges(ArrayScorer(scorer), edges, Candidates((flat.size, flat.size), seen)).filtered
 
     ranks = rank_ours()
     ours, theirs = min(seconds(rank_ours) for _ in BATCH_SIZES), min(seconds(rank_theirs, size) for size in BATCH_SIZES)

@@ -143,4 +143,4 @@ def export(
             test=test,
         )
     drawn.save(out)
-    notice(f"Wrote {drawn.graph.num_nodes:,} nodes and {drawn.graph.num_edges:,} training edges to {out}.")
+    notice(f"Wrote {drawn.arrays.num_nodes:,} nodes and {drawn.arrays.num_edges:,} training edges to {out}.")

@@ -1,17 +1,15 @@
-"""Any set of a graph's relations as PyG `HeteroData`."""
+"""Any set of a graph's relations in memory."""
 
 import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import torch
-from torch_geometric.data import HeteroData
-
 from hetlink.cypher.fingerprint import fingerprint_of, kinds_of
 from hetlink.cypher.stored import StoredGraph
 from hetlink.cypher.templates import statement
 from hetlink.errors import InputError, near_matches
+from hetlink.graph.in_memory import Graph
 from hetlink.schema import Relation
 
 
@@ -20,15 +18,14 @@ def export_graph(
     relations: Sequence[Relation],
     node_attributes: Sequence[str] = (),
     edge_attributes: Sequence[str] = (),
-) -> HeteroData:
+) -> Graph:
     """The relations' known edges and every node of the kinds that they join, with these properties.
 
     Methods draw their random numbers in the order of the kinds and relations. That order follows their content, so
     renaming one changes no result.
     """
-    data = HeteroData()
-    data.graph_name = graph.record.name
-    data.fingerprint = fingerprint_of(graph, relations, node_attributes, edge_attributes)
+    fingerprint = fingerprint_of(graph, relations, node_attributes, edge_attributes)
+    data = Graph(graph_name=graph.record.name, fingerprint=fingerprint)
     kinds = sorted(kinds_of(relations), key=lambda kind: list(map(str, graph.nodes(kind).identifiers)))
     for kind in kinds:
         nodes = graph.nodes(kind)
@@ -42,7 +39,7 @@ def export_graph(
 
     for relation in sorted(relations, key=content):
         store = data[relation.edge_type]
-        store.edge_index = torch.from_numpy(graph.edges(relation))
+        store.edge_index = graph.edges(relation)
         store.update({"verb": relation.verb, "symmetric": relation.symmetric, "hierarchy": relation.hierarchy})
         store.attributes = _attributes(edge_attributes, partial(graph.edge_values, relation))
     _check_present(graph, "node", node_attributes, data.node_stores)
@@ -51,7 +48,7 @@ def export_graph(
 
 
 def _attributes(names: Sequence[str], values_of: Callable[[str], list[Any]]) -> dict[str, list[Any]] | None:
-    """The properties that some node or edge has, with None in their gaps. PyG stores nothing for None."""
+    """The properties that some node or edge has, with None in their gaps. A store keeps nothing for None."""
     columns = {name: values_of(name) for name in names}
     return {name: values for name, values in columns.items() if any(value is not None for value in values)} or None
 

@@ -2,18 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
+from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor
-from torch.nn.functional import linear
 
+from hetlink.embed.array_task import ArrayTask
 from hetlink.embed.hyperparameters import Config
+from hetlink.embed.method import Method
 from hetlink.embed.pair_classifier import train_pair_classifier
 from hetlink.embed.registry import check_combination, find_method
 from hetlink.embed.task import Edges, LabelledPairs, Task
+from hetlink.embed.tensors import ArrayScorer, TensorScorer
 from hetlink.errors import InputError
 from hetlink.evaluate.scorer import Scorer, oriented, score_pairs
 
@@ -23,35 +26,35 @@ class Classifier:
     """A softmax over linear combinations of a pair's scores."""
 
     scorers: Sequence[Scorer]
-    weight: Tensor  # [classes, scorers]
-    bias: Tensor
+    weight: np.ndarray  # [classes, scorers]
+    bias: np.ndarray
 
-    def probabilities(self, sources: Tensor, targets: Tensor) -> Tensor:
+    def probabilities(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """[len(sources), len(targets), classes]"""
-        return self._softmax(torch.stack([scorer.block(sources, targets) for scorer in self.scorers], dim=-1))
+        return self._softmax(np.stack([scorer.block(sources, targets) for scorer in self.scorers], axis=-1))
 
-    def pair_probabilities(self, pairs: Tensor) -> Tensor:
+    def pair_probabilities(self, pairs: np.ndarray) -> np.ndarray:
         """[n, classes] for [2, n] pairs."""
-        return self._softmax(torch.from_numpy(_scores(self.scorers, pairs)))
+        return self._softmax(_scores(self.scorers, pairs))
 
-    def _softmax(self, scores: Tensor) -> Tensor:
-        return linear(scores, self.weight, self.bias).softmax(-1)
+    def _softmax(self, scores: np.ndarray) -> np.ndarray:
+        return softmax(scores @ self.weight.T + self.bias, axis=-1)
 
 
 def fit_classifier(
-    task: Task, method: str, *, seed: int, device: str | None = None, **hyperparameters: Any
+    arrays: ArrayTask, method: str, *, seed: int, device: str | None = None, **hyperparameters: Any
 ) -> Classifier:
-    """`task` is in the free setting, so its graph holds no labelled pair."""
-    chosen = find_method(method)(seed=seed, device=device, **hyperparameters)
+    """The task is in the free setting, so its graph holds no labelled pair."""
+    chosen, task = find_method(method)(seed=seed, device=device, **hyperparameters), Task.of(arrays)
     training = _labelled(task, task.train, task.train_negatives)
     validation = _labelled(task, task.validation, task.validation_negatives)
     if chosen.abilities.classifies:
-        return _from_log_odds(task, chosen.fit_classes(task, training, validation))
+        return _from_log_odds(task, cast(Method[Any], chosen).fit_classes(task, training, validation))
     if chosen.abilities.embeddings:
         return _from_embeddings(task, chosen.fit(task).embeddings(task.graph), training, validation, chosen.config)
     check_combination(method, "free", "end-to-end")
-    chosen.fit(task)
-    return _from_scores(task, [chosen.scorer(task.graph, relation) for relation in task.train], validation)
+    fitted = chosen.on_arrays().fit(arrays)
+    return _from_scores(task, [fitted.scorer(arrays.graph, relation) for relation in task.train], validation)
 
 
 def _from_embeddings(
@@ -77,21 +80,20 @@ def _from_scores(task: Task, scorers: Sequence[Scorer], validation: LabelledPair
     """Fitted on the validation pairs, since the method has seen the training pairs and overrates them."""
     scorers = _oriented(task, scorers)
     pairs, labels = validation
-    scores = _scores(scorers, pairs).astype(np.float64)
+    scores = _scores(scorers, pairs.numpy()).astype(np.float64)
     centre, spread = scores.mean(0), np.where(scores.std(0) > 0, scores.std(0), 1)
     regression = LogisticRegression(max_iter=1000).fit((scores - centre) / spread, labels.numpy())
     weight = regression.coef_ / spread
     bias = regression.intercept_ - weight @ centre
     if len(scorers) == 1:  # for two classes, scikit-learn gives only the second's log-odds
         weight, bias = np.vstack([[0], weight]), np.append(0, bias)
-    return Classifier(scorers, torch.from_numpy(weight).float(), torch.from_numpy(bias).float())
+    return Classifier(scorers, weight.astype(np.float32), bias.astype(np.float32))
 
 
-def _from_log_odds(task: Task, scorers: Sequence[Scorer]) -> Classifier:
+def _from_log_odds(task: Task, scorers: Sequence[TensorScorer]) -> Classifier:
     """From each relation's log-odds against `none`."""
-    return Classifier(
-        _oriented(task, scorers), torch.eye(len(scorers) + 1, len(scorers)), torch.zeros(len(scorers) + 1)
-    )
+    weight = np.eye(len(scorers) + 1, len(scorers), dtype=np.float32)
+    return Classifier(_oriented(task, list(map(ArrayScorer, scorers))), weight, np.zeros(len(weight), np.float32))
 
 
 def _labelled(task: Task, edges: Edges, negatives: Edges) -> LabelledPairs:
@@ -111,5 +113,5 @@ def _oriented(task: Task, scorers: Sequence[Scorer]) -> list[Scorer]:
     return [oriented(scorer, _is_symmetric(task)) for scorer in scorers]
 
 
-def _scores(scorers: Sequence[Scorer], pairs: Tensor) -> np.ndarray:
-    return np.stack([score_pairs(scorer, pairs.numpy()) for scorer in scorers], axis=1)
+def _scores(scorers: Sequence[Scorer], pairs: np.ndarray) -> np.ndarray:
+    return np.stack([score_pairs(scorer, pairs) for scorer in scorers], axis=1)

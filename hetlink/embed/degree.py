@@ -3,52 +3,51 @@
 from dataclasses import dataclass
 from typing import Self
 
-import torch
-from torch import Tensor
-from torch_geometric.data import HeteroData
+import numpy as np
 
+from hetlink.embed.array_task import ArrayTask
+from hetlink.embed.flat_arrays import Arrays, flatten, unflatten
 from hetlink.embed.hyperparameters import Config
-from hetlink.embed.method import Abilities, Method
-from hetlink.embed.state_dicts import StateDict, flatten, unflatten
-from hetlink.embed.task import Task
+from hetlink.embed.interface import Abilities, ArrayMethod
 from hetlink.graph.edges import mirrored
+from hetlink.graph.in_memory import Graph
 from hetlink.schema import EdgeType
 
 
 @dataclass(frozen=True)
 class DegreeScorer:
-    source_degrees: Tensor
-    target_degrees: Tensor
+    source_degrees: np.ndarray
+    target_degrees: np.ndarray
 
-    def block(self, sources: Tensor, targets: Tensor) -> Tensor:
-        return self.source_degrees[sources, None].log1p() + self.target_degrees[targets].log1p()
+    def block(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return np.log1p(self.source_degrees[sources, None]) + np.log1p(self.target_degrees[targets])
 
 
-class Degree(Method[Config]):
+class Degree(ArrayMethod[Config]):
     """Counts edges in the graph that it scores. The free setting's graph lacks them, so it keeps those it was given."""
 
     abilities = Abilities(free_setting=True, cheap_refit=True, unseen_nodes=True)
 
-    def fit(self, task: Task) -> Self:
+    def fit(self, task: ArrayTask) -> Self:
         self._relations = list(task.train)
         self._edges_outside_graph = dict(task.train) if task.free else {}
         return self
 
-    def scorer(self, graph: HeteroData, relation: EdgeType) -> DegreeScorer:
+    def scorer(self, graph: Graph, relation: EdgeType) -> DegreeScorer:
         edges = self._edges_outside_graph.get(relation, graph[relation].edge_index)
         sources, targets = mirrored(edges, graph[relation].symmetric)
         return DegreeScorer(
-            torch.bincount(sources, minlength=graph[relation[0]].num_nodes).float(),
-            torch.bincount(targets, minlength=graph[relation[2]].num_nodes).float(),
+            np.bincount(sources, minlength=graph[relation[0]].num_nodes).astype(np.float32),
+            np.bincount(targets, minlength=graph[relation[2]].num_nodes).astype(np.float32),
         )
 
-    def relations_read(self, graph: HeteroData) -> list[EdgeType]:
+    def relations_read(self, graph: Graph) -> list[EdgeType]:
         return self._relations
 
-    def state_dict(self) -> StateDict:
+    def state_dict(self) -> Arrays:
         return flatten({"relations": self._relations, "edges": self._edges_outside_graph})
 
-    def load_state_dict(self, state: StateDict) -> Self:
+    def load_state_dict(self, state: Arrays) -> Self:
         tree = unflatten(state)
         self._relations, self._edges_outside_graph = list(tree["relations"]), tree["edges"]
         return self

@@ -1,10 +1,11 @@
-"""Where a method trains: on the CPU, or on a GPU that has been seen to work."""
+"""Where a method trains: on the CPU, or on a GPU that has been seen to work.
+
+PyTorch is imported only for training, since opening a model must not wait for it.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-
-import torch
 
 from hetlink.errors import InputError, TrainingError
 from hetlink.progress import notice
@@ -32,6 +33,13 @@ def resolve_device(asked: str | None, *, can_use_gpu: bool = True) -> str:
     return "cuda" if asked == "cuda" else _automatic_device()
 
 
+def thread_count() -> int:
+    """How many threads train."""
+    import torch
+
+    return torch.get_num_threads()
+
+
 @contextmanager
 def gpu_errors_explained() -> Iterator[None]:
     """Turn a GPU that fills up or fails during training into a message."""
@@ -49,6 +57,8 @@ def gpu_errors_explained() -> Iterator[None]:
 
 @cache
 def _automatic_device() -> str:
+    import torch
+
     if not torch.cuda.is_available():
         return "cpu"
     if fault := _gpu_fault():
@@ -59,6 +69,8 @@ def _automatic_device() -> str:
 
 def _gpu_fault() -> str:
     """Why no GPU works, if none does. `is_available` is true for one that is too old, busy or full, so try it."""
+    import torch
+
     if not torch.cuda.is_available():
         return "PyTorch sees none"
     try:

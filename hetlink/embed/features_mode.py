@@ -1,11 +1,13 @@
 """The features mode: fixed embeddings as the input of a classifier of pairs (Alshahrani et al., 2021)."""
 
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import torch
 
+from hetlink.embed.array_task import ArrayTask
 from hetlink.embed.fixed import FixedScorers
-from hetlink.embed.method import Abilities, Method
+from hetlink.embed.interface import Abilities, ArrayMethod
+from hetlink.embed.method import Adapter, Method
 from hetlink.embed.pair_classifier import MOST_ROUNDS, train_pair_classifier
 from hetlink.embed.task import Edges, LabelledPairs, Task
 from hetlink.errors import InputError
@@ -40,6 +42,11 @@ class FeaturesMode(FixedScorers):
         # The free setting's graph never held the relation, so more of its edges change no embedding.
         embedder = self.embedder if task.free else self.embedder.refit(task)
         return FeaturesMode(embedder, self._rounds).fit(task)
+
+
+def fit_on_embeddings(embedder: ArrayMethod[Any], task: ArrayTask) -> ArrayMethod[Any]:
+    """Every method that has embeddings is written in PyTorch."""
+    return FeaturesMode(cast(Adapter, embedder).method).on_arrays().fit(task)
 
 
 def _labelled(task: Task, relation: EdgeType, edges: Edges, negatives: Edges) -> LabelledPairs:

@@ -12,15 +12,17 @@ from hetlink.embed.method import Method, refuse_unseen_nodes
 from hetlink.embed.saved_scorers import scorer_from_tree, scorer_tree
 from hetlink.embed.state_dicts import StateDict, flatten, unflatten
 from hetlink.embed.task import Task
+from hetlink.embed.tensors import TensorScorer
 from hetlink.errors import InputError
-from hetlink.evaluate.scorer import Scorer
 from hetlink.schema import EdgeType
 
 
 class FixedScorers(Method[Config]):
     """Scores the nodes that it was trained on. A subclass's `fit` ends with `hold`."""
 
-    def hold(self, scorers: Mapping[EdgeType, Scorer], vectors: dict[str, Tensor], graph: HeteroData) -> Self:
+    saved_as = "scorers"
+
+    def hold(self, scorers: Mapping[EdgeType, TensorScorer], vectors: dict[str, Tensor], graph: HeteroData) -> Self:
         self._scorers, self._vectors = scorers, vectors
         self._node_counts = {kind: int(nodes.num_nodes) for kind, nodes in graph.node_items()}
         return self
@@ -28,7 +30,7 @@ class FixedScorers(Method[Config]):
     def fit(self, task: Task) -> Self:
         raise InputError("These scores are fixed, and cannot be trained further.")
 
-    def scorer(self, graph: HeteroData, relation: EdgeType) -> Scorer:
+    def scorer(self, graph: HeteroData, relation: EdgeType) -> TensorScorer:
         refuse_unseen_nodes(graph, self._node_counts)
         try:
             return self._scorers[relation]

@@ -9,10 +9,10 @@ from torch import Tensor
 
 from hetlink.embed.fixed import FixedScorers
 from hetlink.embed.hyperparameters import Config, config_with_keywords
-from hetlink.embed.method import Abilities
+from hetlink.embed.interface import Abilities
 from hetlink.embed.task import Task
+from hetlink.embed.tensors import TensorScorer
 from hetlink.errors import InputError
-from hetlink.evaluate.scorer import Scorer
 from hetlink.schema import EdgeType
 
 
@@ -29,7 +29,7 @@ class Model:
         >>> hetlink.Model({relation: hetlink.VectorScorer(source_vectors, target_vectors)})
     """
 
-    scorers: Mapping[EdgeType, Scorer]
+    scorers: Mapping[EdgeType, TensorScorer]
     embeddings: dict[str, Tensor] = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)
 

@@ -9,10 +9,11 @@ from hetlink.errors import InputError, near_matches
 
 if TYPE_CHECKING:
     from hetlink.embed.functions import Model
+    from hetlink.embed.interface import AnyMethod
     from hetlink.embed.method import Method
 
 # A registered class, or the module:name of a built-in one within this package.
-METHODS: dict[str, "type[Method[Any]] | str"] = {
+METHODS: dict[str, "type[AnyMethod] | str"] = {
     "ensemble": "ensemble:Ensemble",
     "degree": "degree:Degree",
     "walking": "walks.labelled:WalkingRDF",
@@ -51,7 +52,8 @@ def register_method(
         >>> hetlink.run(db, "hetionet", "treats", "svd")
     """
     from hetlink.embed.functions import method_of_function
-    from hetlink.embed.method import Abilities, Method
+    from hetlink.embed.interface import Abilities
+    from hetlink.embed.method import Method
 
     if isinstance(METHODS.get(name.casefold()), str):
         raise InputError(f"{name!r} is a built-in method. Give yours another name.")
@@ -68,7 +70,7 @@ def register_method(
         METHODS[name.casefold()] = method_of_function(name, fit, abilities)
 
 
-def find_method(name: str) -> "type[Method[Any]]":
+def find_method(name: str) -> "type[AnyMethod]":
     if name.casefold() not in METHODS:
         hint = near_matches(name, METHODS)
         raise InputError(f"Unknown method {name!r}.{hint} The choices are: {', '.join(METHODS)}.")

@@ -6,9 +6,9 @@ from typing import Any
 from hetlink.embed.ensemble.inference import EnsembleScorer
 from hetlink.embed.ensemble.learner import Network
 from hetlink.embed.ensemble.products import Dense, Factor, Products, Sparse
+from hetlink.embed.tensors import TensorScorer
 from hetlink.embed.vector_scorers import PairNetwork, SumScorer, VectorScorer
 from hetlink.errors import UnsavableError
-from hetlink.evaluate.scorer import Scorer
 
 Tree = dict[Any, Any]
 
@@ -33,7 +33,7 @@ def scorer_tree(scorer: Any) -> Tree:
     )
 
 
-def scorer_from_tree(tree: Mapping[Any, Any]) -> Scorer:
+def scorer_from_tree(tree: Mapping[Any, Any]) -> TensorScorer:
     match tree["form"]:
         case "vectors":
             return VectorScorer(tree["sources"], tree["targets"], tree["similarity"])

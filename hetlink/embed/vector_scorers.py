@@ -7,7 +7,7 @@ from torch import Tensor
 
 from hetlink.embed.kernels import max_block
 from hetlink.embed.similarity import Similarity, all_pairs
-from hetlink.evaluate.scorer import Scorer
+from hetlink.embed.tensors import TensorScorer
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,8 @@ class PairNetwork:
 class SumScorer:
     """The sum of two scorers, such as a network and a product that bypasses it."""
 
-    first: Scorer
-    second: Scorer
+    first: TensorScorer
+    second: TensorScorer
 
     def block(self, sources: Tensor, targets: Tensor) -> Tensor:
         return self.first.block(sources, targets) + self.second.block(sources, targets)

@@ -8,8 +8,6 @@ fitted to the validation nodes' candidates alone, and the other nodes' scores ar
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from hetlink.evaluate.calibration import Calibration, calibrate, sample_with_missing, solve_shift
 from hetlink.evaluate.candidates import Candidates
@@ -64,19 +62,19 @@ def on_one_scale(scorer: Scorer, calibration: Calibration, candidates: Candidate
     if not calibration.warm_shift:
         return scorer
     sources, targets = _warm_nodes(calibration.cold_end, candidates)
-    return _Shifted(scorer, calibration.warm_shift, torch.from_numpy(sources), torch.from_numpy(targets))
+    return _Shifted(scorer, calibration.warm_shift, sources, targets)
 
 
 @dataclass(frozen=True)
 class _Shifted:
     scorer: Scorer
     shift: float
-    is_warm_source: Tensor
-    is_warm_target: Tensor
+    is_warm_source: np.ndarray
+    is_warm_target: np.ndarray
 
-    def block(self, sources: Tensor, targets: Tensor) -> Tensor:
+    def block(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         is_warm = self.is_warm_source[sources, None] & self.is_warm_target[targets]
-        return self.scorer.block(sources, targets).cpu() + self.shift * is_warm
+        return self.scorer.block(sources, targets) + np.float32(self.shift) * is_warm
 
 
 def _warm_nodes(cold_end: str, candidates: Candidates) -> tuple[np.ndarray, np.ndarray]:

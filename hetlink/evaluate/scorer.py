@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from hetlink.errors import TrainingError
 from hetlink.progress import track
@@ -17,7 +15,7 @@ TABLE_CELLS = 1 << 26
 class Scorer(Protocol):
     """Scores pairs of one relation. Nodes are positions within their kind; a higher score is better."""
 
-    def block(self, sources: Tensor, targets: Tensor) -> Tensor:
+    def block(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """The float32 scores of every source against every target: [len(sources), len(targets)]."""
         ...
 
@@ -28,7 +26,7 @@ class Reversed:
 
     scorer: Scorer
 
-    def block(self, sources: Tensor, targets: Tensor) -> Tensor:
+    def block(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return self.scorer.block(targets, sources).T
 
 
@@ -38,7 +36,7 @@ class BothWays:
 
     scorer: Scorer
 
-    def block(self, sources: Tensor, targets: Tensor) -> Tensor:
+    def block(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return (self.scorer.block(sources, targets) + self.scorer.block(targets, sources).T) / 2
 
 
@@ -53,15 +51,14 @@ class Collector(Protocol):
         ...
 
 
-@torch.no_grad()
 def sweep(scorer: Scorer, sources: np.ndarray, target_count: int, *collectors: Collector) -> None:
     """Score ascending `sources` against all targets, a block at a time, for the collectors."""
-    targets = torch.arange(target_count)
+    targets = np.arange(target_count)
     rows = max(1, BLOCK_CELLS // target_count)
     starts = range(0, len(sources), rows)
     for start in track(starts, "Scoring") if len(starts) > 4 else starts:
         block = sources[start : start + rows]
-        scores = scorer.block(torch.from_numpy(block), targets).float().cpu().contiguous().numpy()
+        scores = np.ascontiguousarray(scorer.block(block, targets), dtype=np.float32)
         if not (np.isfinite(scores.min()) and np.isfinite(scores.max())):
             raise TrainingError("The model diverged: some scores are not finite. Try a lower learning rate.")
         for collector in collectors:
@@ -72,15 +69,15 @@ class _Table:
     """Collects all scores, and is then their scorer."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
-        self._scores = torch.empty(shape)
+        self._scores = np.empty(shape, dtype=np.float32)
 
     def add(self, sources: np.ndarray, scores: np.ndarray) -> None:
-        self._scores.numpy()[sources] = scores
+        self._scores[sources] = scores
 
-    def block(self, sources: Tensor, targets: Tensor) -> Tensor:
+    def block(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         if len(sources) < len(self._scores):
-            return self._scores.index_select(0, sources).index_select(1, targets)
-        return self._scores.index_select(1, targets).index_select(0, sources)
+            return self._scores.take(sources, axis=0).take(targets, axis=1)
+        return self._scores.take(targets, axis=1).take(sources, axis=0)
 
 
 def tabulated(scorer: Scorer, shape: tuple[int, int], most_cells: int = TABLE_CELLS) -> Scorer:

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import torch
 
 from hetlink.evaluate.candidates import Candidates
 from hetlink.evaluate.ranking import Ranks
@@ -18,8 +17,11 @@ class Top:
         self._parts: list[pd.DataFrame] = []
 
     def add(self, sources: np.ndarray, scores: np.ndarray) -> None:
-        best = torch.from_numpy(np.where(self._candidates.mask(sources), scores, -np.inf)).topk(self._count)
-        values, targets = best.values.numpy(), best.indices.numpy()
+        scores = np.where(self._candidates.mask(sources), scores, -np.inf)
+        targets = scores.argpartition(-self._count)[:, -self._count :]
+        values = np.take_along_axis(scores, targets, axis=1)
+        order = np.lexsort((targets, -values))
+        values, targets = (np.take_along_axis(best, order, axis=1) for best in (values, targets))
         rows, places = np.nonzero(values > -np.inf)
         columns = {"source": sources[rows], "target": targets[rows, places], "score": values[rows, places]}
         self._parts.append(pd.DataFrame(columns | {"rank": places + 1}))

@@ -9,12 +9,12 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
-import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.numpy import save_file
 
-from hetlink.embed.state_dicts import bytes_tensor, flatten, unflatten
+from hetlink.embed.flat_arrays import bytes_array, flatten, unflatten
 from hetlink.errors import InputError
 from hetlink.folders import replacing
 from hetlink.formats import version1
@@ -32,11 +32,8 @@ def write_file(path: str | Path, noun: str, tree: Mapping[str, Any]) -> Path:
     path, state = Path(path), flatten(tree)
     distinct = {id(tensor): tensor for tensor in state.values()}  # one that stands in several places is stored once
     numbers = {identity: str(number) for number, identity in enumerate(distinct)}
-    tensors = {
-        numbers[identity]: tensor.detach().to("cpu", memory_format=torch.contiguous_format, copy=True)
-        for identity, tensor in distinct.items()
-    }
-    tensors["index"] = bytes_tensor(json.dumps({name: numbers[id(tensor)] for name, tensor in state.items()}).encode())
+    tensors = {numbers[identity]: np.asarray(tensor, order="C") for identity, tensor in distinct.items()}
+    tensors["index"] = bytes_array(json.dumps({name: numbers[id(tensor)] for name, tensor in state.items()}).encode())
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as partial:
@@ -60,7 +57,7 @@ def read_file(path: str | Path, noun: str, build: Callable[[Tree], Content]) -> 
 
 
 def _read_tree(path: str | Path) -> tuple[str, Tree]:
-    with safe_open(path, framework="pt") as file:
+    with safe_open(path, framework="numpy") as file:
         header = file.metadata()
         version = int(header["hetlink_format"])
         if version > FORMAT:
@@ -68,5 +65,5 @@ def _read_tree(path: str | Path) -> tuple[str, Tree]:
         tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (it is no dict)
     if version == 1:
         return version1.migrate(header["content"], tensors)
-    index = json.loads(tensors["index"].numpy().tobytes())
+    index = json.loads(tensors["index"].tobytes())
     return header["contains"], unflatten({name: tensors[number] for name, number in index.items()})

@@ -7,16 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from torch_geometric.data import HeteroData
-
 from hetlink.embed import registry
-from hetlink.embed.fixed import FixedScorers
-from hetlink.embed.method import Method, MethodOnGraph
+from hetlink.embed.interface import ArrayMethod, MethodOnGraph
 from hetlink.errors import InputError, UnsavableError
 from hetlink.evaluate.calibration import Calibration
 from hetlink.formats.container import Tree, read_file, write_file
 from hetlink.formats.split_file import split_from_tree, split_tree
 from hetlink.graph.folds import Split
+from hetlink.graph.in_memory import Graph
 from hetlink.schema import EdgeType
 
 
@@ -39,7 +37,7 @@ class SavedModel:
 def write_model(model: SavedModel, path: str | Path) -> Path:
     record = {"settings": model.settings, "metrics": model.metrics, "baseline": model.baseline, "audit": model.audit}
     tree = {
-        "split": split_tree(replace(model.split, graph=_what_is_read(model))),
+        "split": split_tree(replace(model.split, arrays=_what_is_read(model))),
         "method": model.method,
         "fitted": _method_tree(model.fitted.method),
         "calibrations": _calibrations_tree(model.calibrations),
@@ -60,7 +58,7 @@ def _model(tree: Mapping[str, Any]) -> SavedModel:
         split=split.without_other_edges(),
         method=tree["method"],
         settings=record["settings"],
-        fitted=MethodOnGraph(_method(tree["method"], tree["fitted"]), split.graph),
+        fitted=MethodOnGraph(_method(tree["method"], tree["fitted"]), split.arrays),
         calibrations=_calibrations(tree["calibrations"]),
         prior_calibrations=_calibrations(tree["prior calibrations"]),
         candidates=tree["candidates"],
@@ -70,7 +68,7 @@ def _model(tree: Mapping[str, Any]) -> SavedModel:
     )
 
 
-def _what_is_read(model: SavedModel) -> HeteroData:
+def _what_is_read(model: SavedModel) -> Graph:
     """What the method reads, and the edges of the predicted kinds, which tell whether a pair is novel."""
     fitted, kinds = model.fitted, {kind for relation in model.calibrations for kind in relation[::2]}
     graph, read = copy.copy(fitted.graph), set(fitted.method.relations_read(fitted.graph))
@@ -85,8 +83,8 @@ def _what_is_read(model: SavedModel) -> HeteroData:
     return graph
 
 
-def _method_tree(method: Method[Any]) -> Tree:
-    if isinstance(method, FixedScorers):
+def _method_tree(method: ArrayMethod[Any]) -> Tree:
+    if method.saved_as == "scorers":
         return {"form": "scorers", "state": method.state_dict()}
     settings = {"seed": method.config.seed, **method.config.hyperparameters()}
     try:
@@ -96,14 +94,16 @@ def _method_tree(method: Method[Any]) -> Tree:
     return {"form": "weights", "settings": settings, "state": method.state_dict()}
 
 
-def _method(name: str, tree: Mapping[str, Any]) -> Method[Any]:
+def _method(name: str, tree: Mapping[str, Any]) -> ArrayMethod[Any]:
     """The file gives only a name, so no class is built but one that is built in or that the user registered."""
     if tree["form"] == "scorers":
-        return FixedScorers(device="cpu").load_state_dict(tree["state"])
+        from hetlink.embed.fixed import FixedScorers  # which imports PyTorch
+
+        return FixedScorers(device="cpu").on_arrays().load_state_dict(tree["state"])
     if name not in registry.METHODS:
         raise InputError(f"This model needs the method {name!r}. Call hetlink.register_method for it before opening.")
     try:
-        return registry.find_method(name)(device="cpu", **tree["settings"]).load_state_dict(tree["state"])
+        return registry.find_method(name)(device="cpu", **tree["settings"]).on_arrays().load_state_dict(tree["state"])
     except (RuntimeError, KeyError) as error:
         raise InputError(f"The saved weights do not fit the method {name!r} as it is now defined: {error}") from error
 

@@ -1,20 +1,20 @@
-"""Columns of plain values as a Parquet table, held in a tensor of bytes."""
+"""Columns of plain values as a Parquet table, held in an array of bytes."""
 
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from torch import Tensor
 
-from hetlink.embed.state_dicts import bytes_tensor
+from hetlink.embed.flat_arrays import bytes_array
 
 # Marks a column of JSON text. Neo4j lets one property be a number on one node and text on the next; Parquet does not.
 JSON_COLUMN = {b"encoding": b"json"}
 
 
-def pack_table(columns: Mapping[str, Sequence[Any]]) -> Tensor:
+def pack_table(columns: Mapping[str, Sequence[Any]]) -> np.ndarray:
     fields, arrays = [], []
     for name, values in columns.items():
         array, metadata = _typed_array(values), None
@@ -24,11 +24,11 @@ def pack_table(columns: Mapping[str, Sequence[Any]]) -> Tensor:
         arrays.append(array)
     file = pa.BufferOutputStream()
     pq.write_table(pa.table(arrays, schema=pa.schema(fields)), file, compression="zstd")
-    return bytes_tensor(file.getvalue())
+    return bytes_array(file.getvalue())
 
 
-def unpack_table(packed: Tensor) -> dict[str, list[Any]]:
-    table = pq.ParquetFile(pa.BufferReader(packed.numpy())).read()
+def unpack_table(packed: np.ndarray) -> dict[str, list[Any]]:
+    table = pq.ParquetFile(pa.BufferReader(packed)).read()
     columns = table.to_pydict()
     for field in table.schema:
         if field.metadata == JSON_COLUMN:

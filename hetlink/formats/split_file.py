@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hetlink.formats.container import Tree, read_file, write_file
-from hetlink.formats.hetero_data import graph_from_tree, graph_tree
+from hetlink.formats.graph_tree import graph_from_tree, graph_tree
 from hetlink.formats.parquet_columns import pack_table, unpack_table
 from hetlink.graph.folds import Folds, Origin, Split
 from hetlink.schema import EdgeType, Relation
@@ -32,7 +32,7 @@ def split_tree(split: Split) -> Tree:
         "graph name": split.origin.graph,
         "fingerprint": split.origin.fingerprint,
         "relations": {relation.edge_type: _relation_tree(relation) for relation in split.origin.relations},
-        "graph": graph_tree(split.graph.to_dict()),
+        "graph": graph_tree(split.arrays),
         "edges": _folds_tree(split.edges),
         "negatives": _folds_tree(split.negatives),
         "seed": int(split.seed),
@@ -67,7 +67,7 @@ def split_from_tree(tree: Mapping[str, Any]) -> Split:
             node_attributes=attributes["nodes"],
             edge_attributes=attributes["edges"],
         ),
-        graph=graph_from_tree(tree["graph"]),
+        arrays=graph_from_tree(tree["graph"]),
         edges=_folds(tree["edges"]),
         negatives=_folds(tree["negatives"]),
         seed=tree["seed"],

@@ -7,23 +7,25 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-import torch
-from torch import Tensor
+import numpy as np
 
-from hetlink.embed.state_dicts import flatten
-from hetlink.formats.hetero_data import graph_tree
+from hetlink.embed.flat_arrays import flatten
+from hetlink.formats.graph_tree import graph_tree
+from hetlink.graph.in_memory import Graph
 
 Tree = dict[Any, Any]
 
+WHOLE_GRAPH = "_global_store"  # PyG's key for what belongs to no kind or relation
 
-def migrate(content: str, tensors: Mapping[str, Tensor]) -> tuple[str, Tree]:
+
+def migrate(content: str, tensors: Mapping[str, np.ndarray]) -> tuple[str, Tree]:
     """What the file contains, and its tree in format 2."""
     root = _decode(json.loads(content), tensors)
     noun, convert = {"Split": ("export", _split), "Predictor": ("model", _model)}[root["class"]]
     return noun, convert(root)
 
 
-def _decode(value: Any, tensors: Mapping[str, Tensor]) -> Any:
+def _decode(value: Any, tensors: Mapping[str, np.ndarray]) -> Any:
     match value:
         case list():
             return [_decode(item, tensors) for item in value]
@@ -41,12 +43,13 @@ def _decode(value: Any, tensors: Mapping[str, Tensor]) -> Any:
 
 
 def _split(split: Tree) -> Tree:
-    origin = split["origin"]
+    origin, stores = split["origin"], dict(split["graph"])
+    values = stores.pop(WHOLE_GRAPH, {})
     return {
         "graph name": origin["graph"],
         "fingerprint": origin["fingerprint"],
         "relations": {(r["source"], r["type"], r["target"]): r for r in origin["relations"]},
-        "graph": graph_tree(split["graph"]),
+        "graph": graph_tree(Graph(stores, **values)),
         "edges": split["edges"],
         "negatives": split["negatives"],
         "seed": split["seed"],
@@ -91,19 +94,19 @@ def _scorer(scorer: Tree) -> Tree:
         case "DecoderScorer":
             return {"form": "sum", 0: _scorer(scorer["network"]), 1: _scorer(scorer["product"])}
         case "DegreeScorer":
-            return _degrees(scorer["source_degrees"].log1p(), scorer["target_degrees"].log1p())
+            return _degrees(np.log1p(scorer["source_degrees"]), np.log1p(scorer["target_degrees"]))
         case "EnsembleScorer":
             return _ensemble(scorer)
     raise ValueError(f"Unknown scorer: {scorer['class']!r}")
 
 
-def _degrees(sources: Tensor, targets: Tensor) -> Tree:
+def _degrees(sources: np.ndarray, targets: np.ndarray) -> Tree:
     """The sum s + t is the dot product of (s, 1) and (1, t)."""
     return {
         "form": "vectors",
         "similarity": "dot",
-        "sources": torch.stack([sources, torch.ones_like(sources)], dim=1),
-        "targets": torch.stack([torch.ones_like(targets), targets], dim=1),
+        "sources": np.stack([sources, np.ones_like(sources)], axis=1),
+        "targets": np.stack([np.ones_like(targets), targets], axis=1),
     }
 
 

@@ -4,10 +4,8 @@ import hashlib
 from contextlib import suppress
 from pathlib import Path
 
-import torch
-
 from hetlink import folders
-from hetlink.embed.state_dicts import StateDict
+from hetlink.embed.flat_arrays import Arrays
 from hetlink.errors import InputError
 from hetlink.formats.container import read_file, write_file
 from hetlink.progress import notice
@@ -16,7 +14,7 @@ from hetlink.progress import notice
 class DiskCache:
     """A task's `cache`, with a file for each name. One that is damaged counts as absent."""
 
-    def get(self, name: str) -> StateDict | None:
+    def get(self, name: str) -> Arrays | None:
         with suppress(InputError, OSError):
             weights, checksum = read_file(_path(name), "encoder", lambda tree: (tree["weights"], tree["checksum"]))
             if checksum == _checksum(weights):
@@ -24,7 +22,7 @@ class DiskCache:
                 return weights
         return None
 
-    def __setitem__(self, name: str, weights: StateDict) -> None:
+    def __setitem__(self, name: str, weights: Arrays) -> None:
         try:
             write_file(_path(name), "encoder", {"weights": weights, "checksum": _checksum(weights)})
         except InputError as error:
@@ -35,9 +33,9 @@ def _path(name: str) -> Path:
     return folders.home() / "encoders" / f"{name}.safetensors"
 
 
-def _checksum(weights: StateDict) -> str:
+def _checksum(weights: Arrays) -> str:
     digest = hashlib.sha256()
-    for name, tensor in weights.items():
+    for name, array in weights.items():
         digest.update(name.encode())
-        digest.update(tensor.detach().cpu().flatten().contiguous().view(torch.uint8).numpy().tobytes())
+        digest.update(array.tobytes())
     return digest.hexdigest()

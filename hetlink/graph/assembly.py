@@ -5,17 +5,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch_geometric.data import HeteroData
 
 from hetlink.graph.folds import Folds, Origin, Seen, Split, attributes_at
+from hetlink.graph.in_memory import Graph
 from hetlink.schema import EdgeType
 
 
 def assemble_split(
     origin: Origin,
-    whole: HeteroData,
+    whole: Graph,
     folds: Mapping[EdgeType, Sequence[np.ndarray]],
     stages: Mapping[EdgeType, np.ndarray],
     *,
@@ -30,21 +28,21 @@ def assemble_split(
         visible, by_fold = np.arange(len(stage)), np.full(len(stage), Seen.TRAINING)
         if relation in folds:
             train, validation, test = folds[relation]
-            edges[relation] = Folds(*(pairs[:, fold] for fold in folds[relation]))
+            edges[relation] = Folds(*(pairs.take(fold, axis=1) for fold in folds[relation]))
             visible, by_fold[:] = train if setting == "partial" else train[:0], Seen.ALL  # a self-loop never returns
             by_fold[train], by_fold[validation] = Seen.TRAINING, Seen.VALIDATION
         if (is_late := stage > by_fold).any():
             withheld[relation] = _by_stage(pairs[:, is_late], stage[is_late])
         if relation in folds or relation in withheld:
             visible = visible[stage[visible] == Seen.TRAINING]
-            graph[relation].edge_index = pairs[:, visible]
+            graph[relation].edge_index = pairs.take(visible, axis=1)
             graph[relation].attributes = attributes_at(whole[relation].get("attributes"), visible)
 
     sizes = np.sum([list(map(len, positions)) for positions in folds.values()] or [[1, 0, 0]], axis=0)
     _, validation_share, test_share = (sizes / sizes.sum()).tolist()
     return Split(
         origin=origin,
-        graph=graph,
+        arrays=graph,
         edges={relation: edges[relation] for relation in folds},
         negatives={},
         setting=setting,
@@ -62,13 +60,11 @@ def assemble_split(
     )
 
 
-def _by_stage(pairs: Tensor, stages: np.ndarray) -> Folds:
-    return Folds(*(pairs[:, stages == stage] for stage in Seen))
+def _by_stage(pairs: np.ndarray, stages: np.ndarray) -> Folds:
+    return Folds(*(pairs.compress(stages == stage, axis=1) for stage in Seen))
 
 
-def _denied(
-    whole: HeteroData, relation: EdgeType, denials: list[EdgeType], stages: Mapping[EdgeType, np.ndarray]
-) -> Folds:
+def _denied(whole: Graph, relation: EdgeType, denials: list[EdgeType], stages: Mapping[EdgeType, np.ndarray]) -> Folds:
     """The denials' pairs, turned to run as the relation does."""
-    pairs = [whole[r].edge_index if r[0] == relation[0] else whole[r].edge_index.flip(0) for r in denials]
-    return _by_stage(torch.cat(pairs, dim=1), np.concatenate([stages[r] for r in denials]))
+    pairs = [whole[r].edge_index if r[0] == relation[0] else whole[r].edge_index[::-1] for r in denials]
+    return _by_stage(np.concatenate(pairs, axis=1), np.concatenate([stages[r] for r in denials]))

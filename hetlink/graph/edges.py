@@ -1,29 +1,23 @@
 """Edges as [2, n] positions within their source kind and their target kind."""
 
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-import torch
 from scipy import sparse
-from torch import Tensor
-from torch_geometric.data import HeteroData
 
+from hetlink.graph.in_memory import AnyGraph
 from hetlink.schema import EdgeType
 
-Pairs = TypeVar("Pairs", np.ndarray, Tensor)
+Pairs = TypeVar("Pairs", bound=Any)  # an array or a tensor
 
 
 def mirrored(edges: Pairs, symmetric: bool = True) -> Pairs:
     """The edges and then, if their relation is symmetric, each of them reversed."""
-    if not symmetric:
-        return edges
-    if isinstance(edges, Tensor):
-        return torch.cat([edges, edges.flip(0)], dim=1)
-    return np.concatenate([edges, edges[::-1]], axis=1)
+    return edges[[0, 1, 1, 0]].reshape(2, 2 * edges.shape[1]) if symmetric else edges
 
 
-def adjacency_matrix(edges: np.ndarray | Tensor, shape: tuple[int, int]) -> sparse.csr_array:
+def adjacency_matrix(edges: Pairs, shape: tuple[int, int]) -> sparse.csr_array:
     """A boolean matrix that is true at each edge, however often it is listed."""
     sources, targets = np.asarray(edges, dtype=np.int32)
     return sparse.csr_array((np.ones(len(sources), dtype=bool), (sources, targets)), shape=shape)
@@ -34,9 +28,9 @@ def joins(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np
     return matrix[rows, columns] if len(rows) else np.zeros(0, dtype=bool)
 
 
-def has_edge(graph: HeteroData, kind: str, relations: Iterable[EdgeType]) -> np.ndarray:
+def has_edge(graph: AnyGraph, kind: str, relations: Iterable[EdgeType]) -> np.ndarray:
     """A mask of the kind's nodes that have an edge in any of these relations."""
     found = np.zeros(graph[kind].num_nodes, dtype=bool)
     for relation in relations:
-        found[graph[relation].edge_index.numpy()[[end == kind for end in relation[::2]]]] = True
+        found[np.asarray(graph[relation].edge_index)[[end == kind for end in relation[::2]]]] = True
     return found

@@ -3,22 +3,24 @@
 import copy
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-import torch
-from torch import Tensor
-from torch_geometric.data import HeteroData
 
-from hetlink.embed.task import Task
+from hetlink.embed.array_task import ArrayTask
 from hetlink.errors import HetlinkError
 from hetlink.evaluate.candidates import Candidates
 from hetlink.graph.edges import mirrored
+from hetlink.graph.in_memory import Graph
 from hetlink.graph.lookup import ABSENT, locate, pack
 from hetlink.graph.naming import named_pairs
 from hetlink.schema import EdgeType, PathKind, Relation
+
+if TYPE_CHECKING:
+    from torch_geometric.data import HeteroData
 
 Attributes = dict[str, list[Any]]  # by property: a value for each node or edge, or None
 
@@ -60,15 +62,15 @@ class Origin:
 class Folds:
     """Pairs as [2, n] positions within their two kinds."""
 
-    train: Tensor
-    validation: Tensor
-    test: Tensor
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
 
-    def up_to(self, seen: Seen) -> Tensor:
-        return torch.cat([self.train, self.validation, self.test][:seen], dim=1)
+    def up_to(self, seen: Seen) -> np.ndarray:
+        return np.concatenate([self.train, self.validation, self.test][:seen], axis=1)
 
-    def after(self, seen: Seen) -> Tensor:
-        return torch.cat([self.train[:, :0], *[self.train, self.validation, self.test][seen:]], dim=1)
+    def after(self, seen: Seen) -> np.ndarray:
+        return np.concatenate([self.train[:, :0], *[self.train, self.validation, self.test][seen:]], axis=1)
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class Split:
     """
 
     origin: Origin
-    graph: HeteroData  # holds no validation, test or withheld edge
+    arrays: Graph  # the training graph, which holds no validation, test or withheld edge
     edges: dict[EdgeType, Folds]  # of the relations to predict
     negatives: dict[EdgeType, Folds]
     seed: int
@@ -98,22 +100,29 @@ class Split:
     features: dict[str, str | None] = field(default_factory=dict)  # node attributes to learn from, and their types
     weight: str | None = None  # the edge attribute of confidence
     # All the edges of a relation that has hidden ones, and their attributes.
-    edge_attributes: dict[EdgeType, tuple[Tensor, Attributes]] = field(default_factory=dict)
+    edge_attributes: dict[EdgeType, tuple[np.ndarray, Attributes]] = field(default_factory=dict)
 
-    def task(self, seen: Seen = Seen.TRAINING) -> Task:
+    @cached_property
+    def graph(self) -> "HeteroData":
+        """The training graph as PyG data, to read. Asking for it imports PyG."""
+        from hetlink.embed.tensors import hetero_data
+
+        return hetero_data(self.arrays)
+
+    def task(self, seen: Seen = Seen.TRAINING) -> ArrayTask:
         """What a method may see when it learns from these folds. Only at `TRAINING` is any left to validate."""
         train = {relation: self._learned(relation, seen) for relation in self.edges}
-        graph = copy.copy(self.graph)
+        graph = copy.copy(self.arrays)
         for relation in self.edges | self.withheld:
             store = graph[relation]
             if relation not in self.edges:
-                store.edge_index = torch.cat([store.edge_index, self.withheld[relation].up_to(seen)], dim=1)
+                store.edge_index = np.concatenate([store.edge_index, self.withheld[relation].up_to(seen)], axis=1)
             elif self.setting == "partial":
                 store.edge_index = train[relation]
             if relation in self.edge_attributes:
                 every, attributes = self.edge_attributes[relation]
-                store.attributes = attributes_at(attributes, locate(_packed(store.edge_index), _packed(every)))
-        return Task(
+                store.attributes = attributes_at(attributes, locate(pack(store.edge_index), pack(every)))
+        return ArrayTask(
             graph=graph,
             train=train,
             validation={r: edges.validation for r, edges in self.edges.items() if seen == Seen.TRAINING},
@@ -127,7 +136,7 @@ class Split:
             dated_by=self.details.get("by") if self.kind == "time" else None,
         )
 
-    def _learned(self, relation: EdgeType, seen: Seen) -> Tensor:
+    def _learned(self, relation: EdgeType, seen: Seen) -> np.ndarray:
         edges = self.edges[relation].up_to(seen)
         return _without(edges, self.withheld[relation].after(seen)) if relation in self.withheld else edges
 
@@ -147,38 +156,38 @@ class Split:
 
     def frame(self, relation: EdgeType, fold: str, *, negatives: bool = False) -> pd.DataFrame:
         pairs = getattr((self.negatives if negatives else self.edges)[relation], fold)
-        return named_pairs(self.graph, relation, pd.DataFrame(pairs.numpy().T, columns=["source", "target"]))
+        return named_pairs(self.arrays, relation, pd.DataFrame(pairs.T, columns=["source", "target"]))
 
     def shape(self, relation: EdgeType) -> tuple[int, int]:
-        return self.graph[relation[0]].num_nodes, self.graph[relation[2]].num_nodes
+        return self.arrays[relation[0]].num_nodes, self.arrays[relation[2]].num_nodes
 
     def candidates(self, relation: EdgeType, seen: Seen, choice: str = "all") -> Candidates:
         """The pairs outside the folds seen, withheld or not. `linked` keeps only targets with an edge in some fold."""
         negatives = {r: pairs.up_to(seen) for r, pairs in self.known_negatives.items() if r == relation}
-        known = Task(self.graph, {relation: self.edges[relation].up_to(seen)}, {}, known_negatives=negatives)
+        known = ArrayTask(self.arrays, {relation: self.edges[relation].up_to(seen)}, {}, known_negatives=negatives)
         candidates = known.candidates(relation)
         if choice == "linked":
             linked = np.zeros(candidates.shape[1], dtype=bool)
-            linked[candidates.directed(self.edges[relation].up_to(Seen.ALL).numpy())[1]] = True
+            linked[candidates.directed(self.edges[relation].up_to(Seen.ALL))[1]] = True
             return replace(candidates, allowed_targets=linked, allowed_sources=linked if candidates.symmetric else None)
         return candidates
 
     def check_hidden(self) -> None:
         """Fail if a held-out edge can be read from the training data, in either direction."""
         for relation, folds in self.edges.items():
-            held_out = torch.cat([folds.validation, folds.test], dim=1)
-            seen = torch.cat([self.graph[relation].edge_index, folds.train], dim=1)
-            seen = mirrored(seen, self.graph[relation].symmetric)
+            held_out = np.concatenate([folds.validation, folds.test], axis=1)
+            seen = np.concatenate([self.arrays[relation].edge_index, folds.train], axis=1)
+            seen = mirrored(seen, self.arrays[relation].symmetric)
             if among(held_out, seen).any() or among(folds.test, folds.validation).any():
                 raise HetlinkError(f"Held-out {relation[1]} edges are in the training data. Draw the split again.")
 
     def without_other_edges(self) -> "Split":
         """The nodes and the folds alone, which is all that a saved model needs."""
-        graph = copy.copy(self.graph)
+        graph = copy.copy(self.arrays)
         for store in graph.edge_stores:
             store.edge_index, store.attributes = store.edge_index[:, :0], None
         withheld = {relation: folds for relation, folds in self.withheld.items() if relation in self.edges}
-        return replace(self, graph=graph, negatives={}, withheld=withheld, edge_attributes={})
+        return replace(self, arrays=graph, negatives={}, withheld=withheld, edge_attributes={})
 
     def save(self, path: str | Path) -> Path:
         """Write an export, which `open_export` and `hetlink train` read.
@@ -191,9 +200,9 @@ class Split:
         return save_export(self, path)
 
 
-def among(pairs: Tensor, others: Tensor) -> Tensor:
+def among(pairs: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Which of the pairs are also in `others`."""
-    return torch.from_numpy(locate(_packed(pairs), _packed(others)) != ABSENT)
+    return locate(pack(pairs), pack(others)) != ABSENT
 
 
 def attributes_at(attributes: Attributes | None, positions: np.ndarray) -> Attributes | None:
@@ -201,9 +210,5 @@ def attributes_at(attributes: Attributes | None, positions: np.ndarray) -> Attri
     return attributes and {name: [values[row] for row in rows] for name, values in attributes.items()}
 
 
-def _without(pairs: Tensor, others: Tensor) -> Tensor:
-    return pairs[:, ~among(pairs, others)]
-
-
-def _packed(pairs: Tensor) -> np.ndarray:
-    return pack(pairs.numpy())
+def _without(pairs: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return pairs.compress(~among(pairs, others), axis=1)

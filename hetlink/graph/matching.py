@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from torch_geometric.data import HeteroData
 
 from hetlink.errors import InputError, near_matches
+from hetlink.graph.in_memory import Graph
 from hetlink.graph.naming import NodeFinder
 from hetlink.schema import EdgeType, Relation, find_relation
 
@@ -47,7 +47,7 @@ def as_pair_frame(pairs: PairList) -> pd.DataFrame:
     )
 
 
-def match_pairs(graph: HeteroData, relations: Sequence[Relation], pairs: pd.DataFrame) -> Matches:
+def match_pairs(graph: Graph, relations: Sequence[Relation], pairs: pd.DataFrame) -> Matches:
     """Match each row in either order. A `relation` column that names some of the relations keeps its rows to them."""
     lookup = _Lookup(graph, relations)
     matched = {}
@@ -102,7 +102,7 @@ def _positions(lookup: "_Lookup", relation: Relation, pairs: pd.DataFrame) -> pd
 class _Lookup:
     """Looks each text up once in each kind."""
 
-    def __init__(self, graph: HeteroData, relations: Sequence[Relation]) -> None:
+    def __init__(self, graph: Graph, relations: Sequence[Relation]) -> None:
         self._graph, self._relations = graph, relations
         kinds = dict.fromkeys(kind for relation in relations for kind in (relation.source, relation.target))
         self._find = {kind: cache(NodeFinder(graph, kind).find) for kind in kinds}

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from torch_geometric.data import HeteroData
 
+from hetlink.graph.in_memory import Graph
 from hetlink.schema import EdgeType, is_kind
 
 # How the built-in graphs' own files spell an identifier, and what it is here.
@@ -20,7 +20,7 @@ _SPELLINGS = (
 )
 
 
-def named_pairs(graph: HeteroData, relation: EdgeType, pairs: pd.DataFrame) -> pd.DataFrame:
+def named_pairs(graph: Graph, relation: EdgeType, pairs: pd.DataFrame) -> pd.DataFrame:
     """The frame with identifiers in place of its `source` and `target` positions, and their names and kinds."""
     columns: dict[str, Any] = {}
     for end, kind in (("source", relation[0]), ("target", relation[2])):
@@ -38,7 +38,7 @@ class NodeFinder:
     and a built-in graph's own spelling of an identifier. `Kind::` may come before any of them.
     """
 
-    def __init__(self, graph: HeteroData, kind: str) -> None:
+    def __init__(self, graph: Graph, kind: str) -> None:
         nodes = graph[kind]
         identifiers = [str(identifier) for identifier in nodes.identifier]
         self._kind = kind

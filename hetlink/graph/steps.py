@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from torch import Tensor
-from torch_geometric.data import HeteroData
 
 from hetlink.graph.edges import adjacency_matrix, mirrored
+from hetlink.graph.in_memory import Graph
 from hetlink.schema import EdgeType
 
 
@@ -33,16 +32,16 @@ class Step(NamedTuple):
 class Steps:
     """The steps of a graph. `known` replaces the edges of some relations. Matrices are built when first used."""
 
-    def __init__(self, graph: HeteroData, known: Mapping[EdgeType, Tensor] | None = None) -> None:
+    def __init__(self, graph: Graph, known: Mapping[EdgeType, np.ndarray] | None = None) -> None:
         self.graph = graph
         self.sizes = {kind: graph[kind].num_nodes for kind in graph.node_types}
         edges = {relation: graph[relation].edge_index for relation in graph.edge_types} | dict(known or {})
-        self._edges = {r: mirrored(pairs.numpy(), graph[r].symmetric) for r, pairs in edges.items()}
+        self._edges = {r: mirrored(pairs, graph[r].symmetric) for r, pairs in edges.items()}
         self._all = [
             Step(relation, forward)
             for relation, pairs in edges.items()
             for forward in ([True] if graph[relation].symmetric else [True, False])
-            if pairs.numel()
+            if pairs.size
         ]
         self._matrices: dict[tuple[Step, ...], sparse.csr_array] = {}
         self._fan_outs: dict[Step, float] = {}

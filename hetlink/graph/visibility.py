@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 import numpy as np
-from torch_geometric.data import HeteroData
 
 from hetlink.graph.folds import Seen
+from hetlink.graph.in_memory import Graph
 from hetlink.graph.lookup import ABSENT, locate, pack
 from hetlink.schema import EdgeType
 
@@ -13,7 +13,7 @@ from hetlink.schema import EdgeType
 class Visibility:
     """`stages` has a `Seen` for each edge of each relation. Hiding an edge never makes it visible sooner."""
 
-    def __init__(self, graph: HeteroData) -> None:
+    def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self.stages = {r: np.full(graph[r].num_edges, Seen.TRAINING, dtype=np.int8) for r in graph.edge_types}
 
@@ -24,7 +24,7 @@ class Visibility:
     def hide_nodes(self, kind: str, nodes: np.ndarray, until: Seen) -> None:
         """Hide every edge of these nodes."""
         for relation in self.stages:
-            for end_kind, ends in zip(relation[::2], self._graph[relation].edge_index.numpy(), strict=True):
+            for end_kind, ends in zip(relation[::2], self._graph[relation].edge_index, strict=True):
                 if end_kind == kind:
                     self.hide(relation, np.isin(ends, nodes), until)
 
@@ -38,10 +38,10 @@ class Visibility:
         """
         source, _, target = relation
         same_kind = source == target
-        held_out = pack(self._graph[relation].edge_index.numpy()[:, edges], same_kind)
+        held_out = pack(self._graph[relation].edge_index[:, edges], same_kind)
         for other in self.stages:
             if other[::2] in ((source, target), (target, source)):
-                theirs = self._graph[other].edge_index.numpy()
+                theirs = self._graph[other].edge_index
                 aligned = theirs if other[0] == source else theirs[::-1]
                 is_parallel = locate(pack(aligned, same_kind), held_out) != ABSENT
                 self.hide(other, is_parallel & among[other] if among else is_parallel, until)

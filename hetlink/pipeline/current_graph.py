@@ -4,17 +4,17 @@ import os
 from dataclasses import replace
 
 import numpy as np
-from torch_geometric.data import HeteroData
 
 from hetlink.cypher.connecting import connect
 from hetlink.cypher.database import Database
 from hetlink.cypher.export import export_graph
 from hetlink.cypher.stored import StoredGraph
-from hetlink.embed.method import MethodOnGraph
+from hetlink.embed.interface import MethodOnGraph
 from hetlink.embed.realigned import Realigned
 from hetlink.errors import HetlinkError, InputError
 from hetlink.graph.assembly import assemble_split
 from hetlink.graph.folds import Origin, Seen, Split
+from hetlink.graph.in_memory import Graph
 from hetlink.graph.matching import PairList, as_pair_frame, match_pairs
 from hetlink.pipeline.inventory import find_graph, whole_graph
 from hetlink.pipeline.predictor import Predictor
@@ -27,8 +27,8 @@ def on_current_graph(model: Predictor, db: Database) -> Predictor:
     if not model.fitted.method.abilities.unseen_nodes:
         raise InputError(_cannot_follow(model))
     origin, graph = model.split.origin, _current_export(db, model.split.origin)
-    same_names = all(graph[kind].name == nodes.name for kind, nodes in model.split.graph.node_items())
-    if graph.fingerprint == origin.fingerprint and same_names:
+    same_names = all(graph[kind].name == nodes.name for kind, nodes in model.split.arrays.node_items())
+    if graph.values.fingerprint == origin.fingerprint and same_names:
         return model
     split = _all_in_training(model.split, graph)
     method = Realigned(model.fitted.method, model.fitted.graph)
@@ -38,7 +38,7 @@ def on_current_graph(model: Predictor, db: Database) -> Predictor:
 def model_for_pairs(model: Predictor, pairs: PairList) -> Predictor:
     """The model on the current graph if that knows more of the pairs' names, or else the model as it is."""
     listed = as_pair_frame(pairs)
-    unknown = match_pairs(model.split.graph, model.relations, listed).names
+    unknown = match_pairs(model.split.arrays, model.relations, listed).names
     if not unknown:
         return model
     if not model.fitted.method.abilities.unseen_nodes:
@@ -52,7 +52,7 @@ def model_for_pairs(model: Predictor, pairs: PairList) -> Predictor:
     except HetlinkError as error:
         notice(f"The names that the model lacks were not looked up in Neo4j: {error}")
         return model
-    added = set(unknown) - set(match_pairs(current.split.graph, model.relations, listed).names)
+    added = set(unknown) - set(match_pairs(current.split.arrays, model.relations, listed).names)
     if not added:
         return model
     notice(f"{min(added)!r} is newer than the model, so all pairs are scored on the graph as it is now.")
@@ -67,7 +67,7 @@ def _cannot_follow(model: Predictor) -> str:
     )
 
 
-def _current_export(db: Database, origin: Origin) -> HeteroData:
+def _current_export(db: Database, origin: Origin) -> Graph:
     """The relations and attributes that the model was trained with. It has no weights for a new relation."""
     record = whole_graph(db, find_graph(db, origin.graph).name)
     trained_on = {relation.edge_type for relation in origin.relations}
@@ -77,7 +77,7 @@ def _current_export(db: Database, origin: Origin) -> HeteroData:
     return export_graph(StoredGraph(db, record), origin.relations, origin.node_attributes, origin.edge_attributes)
 
 
-def _all_in_training(trained: Split, graph: HeteroData) -> Split:
+def _all_in_training(trained: Split, graph: Graph) -> Split:
     """A split of the current graph that holds nothing out. Its fingerprint is no graph's, so it is never written."""
     counts = {relation: graph[relation].num_edges for relation in graph.edge_types}
     none = np.arange(0)

@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
-import torch
 
 from hetlink.cypher import sampling
 from hetlink.cypher.database import Database
@@ -59,7 +58,7 @@ class Splitter:
         self.origin = Origin(
             self.stored.record.name,
             exported,
-            self.data.fingerprint,
+            self.data.values.fingerprint,
             is_whole=not only,
             node_attributes=list(self.features),
             edge_attributes=edge_attributes,
@@ -138,7 +137,7 @@ class Splitter:
             notice(f"{shortage}, for {sizes.sum():,} edges.")
         needed = count if for_training else int(ends[2 * len(edges) - 1])
         pairs = sampling.draw_negatives(self.stored, relations, count, seed, first=needed)
-        parts = [torch.from_numpy(np.ascontiguousarray(part)) for part in np.split(pairs, ends[:-1], axis=1)]
+        parts = [np.ascontiguousarray(part) for part in np.split(pairs, ends[:-1], axis=1)]
         return {edge_type: Folds(*parts[i :: len(edges)][::-1]) for i, edge_type in enumerate(edges)}
 
 

@@ -51,7 +51,7 @@ class Evaluation:
         `rank` is the target's filtered rank given the source, and `reverse_rank` the source's given the target.
         """
         parts = [
-            named_pairs(self.split.graph, relation, _ranks(outcome)) for relation, outcome in self.outcomes.items()
+            named_pairs(self.split.arrays, relation, _ranks(outcome)) for relation, outcome in self.outcomes.items()
         ]
         return pd.concat(parts, ignore_index=True)
 

@@ -23,7 +23,7 @@ def check_training(split: Split, hyperparameters: Mapping[str, Any]) -> None:
         if sources * targets > MAX_PAIRS:
             raise InputError(f"{relation[1]} has {sources * targets:,} candidate pairs. The limit is {MAX_PAIRS:,}.")
     width = hyperparameters.get("width", 0)
-    needed = split.graph.num_edges * BYTES_PER_EDGE + split.graph.num_nodes * width * BYTES_PER_WEIGHT
+    needed = split.arrays.num_edges * BYTES_PER_EDGE + split.arrays.num_nodes * width * BYTES_PER_WEIGHT
     if needed > (memory := psutil.virtual_memory().total):
         raise InputError(
             f"Training needs at least {needed / 1e9:,.0f} GB, and this machine has {memory / 1e9:.0f} GB. "

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
-from torch_geometric.data import HeteroData
 
 from hetlink.errors import InputError
+from hetlink.graph.in_memory import Graph
 from hetlink.graph.matching import Matches, PairList, as_pair_frame, match_pairs
 from hetlink.graph.naming import named_pairs
 from hetlink.progress import notice
@@ -17,7 +17,7 @@ Columns = Callable[[EdgeType, np.ndarray], dict[str, np.ndarray]]  # for a relat
 OWN_COLUMN = "{}_input"  # a column of the user's whose name is taken
 
 
-def scored_list(graph: HeteroData, relations: Sequence[Relation], pairs: PairList, columns: Columns) -> pd.DataFrame:
+def scored_list(graph: Graph, relations: Sequence[Relation], pairs: PairList, columns: Columns) -> pd.DataFrame:
     """A row for each listed pair and relation that it fits. A pair that fits none keeps its row, with the reason."""
     listed = as_pair_frame(pairs)
     matches = match_pairs(graph, relations, listed)

@@ -104,7 +104,7 @@ def _usable(
     model: Predictor, relations: list[Relation], rows: pd.DataFrame, candidates: dict[EdgeType, Candidates], noun: str
 ) -> tuple[Pairs, dict[str, Any]]:
     """The distinct candidates among the rows, and an account of the rest."""
-    matches = match_pairs(model.split.graph, relations, rows)
+    matches = match_pairs(model.split.arrays, relations, rows)
     report_unmatched(matches, len(rows))
     usable, counts = {}, {"measured": 0, "known": 0, "repeated": 0, "self_pairs": 0}
     for relation, positions in matches.pairs.items():

@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from hetlink.cypher.database import Database
 from hetlink.embed import registry
+from hetlink.embed.array_task import ArrayTask
 from hetlink.embed.classify import Classifier, fit_classifier
 from hetlink.embed.devices import gpu_errors_explained
-from hetlink.embed.fixed import FixedScorers
-from hetlink.embed.method import MethodOnGraph
-from hetlink.embed.task import Task
-from hetlink.errors import InputError, TrainingError
+from hetlink.embed.flat_arrays import Arrays
+from hetlink.embed.interface import ArrayMethod, MethodOnGraph
+from hetlink.errors import InputError, TrainingError, UnsavableError
 from hetlink.evaluate.confusion import class_metrics, draw_confusion
 from hetlink.evaluate.metrics import Metrics
 from hetlink.graph.folds import Folds, Seen, Split, among
+from hetlink.graph.in_memory import Graph
 from hetlink.pipeline import limits, options, writing
 from hetlink.pipeline.drawing import Splitter
 from hetlink.pipeline.inventory import whole_graph
@@ -27,9 +27,10 @@ from hetlink.pipeline.run_files import plot_path
 from hetlink.pipeline.training import Trained, resolved_settings, task_of
 from hetlink.pipeline.whole_run import RunResult, Stopwatch
 from hetlink.progress import notice
-from hetlink.schema import Relation, find_relations
+from hetlink.schema import EdgeType, Relation, find_relations
 
 NONE = "none"
+NOT_SAVED = "A classifier of pairs is not saved."
 
 
 def classify(
@@ -91,8 +92,7 @@ def classify(
         return RunResult(run, metrics, baseline, watch.seconds)
 
     with watch.step("predict"):
-        scorers = {relation: _ClassScorer(classifier, label) for label, relation in enumerate(split.edges)}
-        fitted = MethodOnGraph(_ClassScorers(device="cpu").hold(scorers, {}, split.graph), split.graph)
+        fitted = MethodOnGraph(_ClassScorers(classifier, list(split.edges)), split.arrays)
         trained = Trained(split, f"classify:{method.casefold()}", resolved_settings(unfitted, "classify"), fitted)
         model = replace(trained.final(), metrics=metrics, baseline=baseline)
         predictions = [_labelled(part, classifier, split) for part in model.predictions(top_k)]
@@ -108,16 +108,32 @@ class _ClassScorer:
     classifier: Classifier
     label: int
 
-    def block(self, sources: Tensor, targets: Tensor) -> Tensor:
-        probabilities = self.classifier.probabilities(sources, targets).clamp_min(1e-30)
-        others = probabilities[..., torch.arange(probabilities.shape[-1]) != self.label].sum(dim=-1)
-        return probabilities[..., self.label].log() - others.log()
+    def block(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        probabilities = self.classifier.probabilities(sources, targets).clip(min=1e-30)
+        others = probabilities[..., np.arange(probabilities.shape[-1]) != self.label].sum(axis=-1)
+        return np.log(probabilities[..., self.label]) - np.log(others)
 
 
-class _ClassScorers(FixedScorers):
-    def refit(self, task: Task) -> Self:
-        """The pairs that are written come from the very classifier that was measured."""
+class _ClassScorers(ArrayMethod[Any]):
+    """A fitted classifier as a method. The pairs that are written come from the very classifier that was measured."""
+
+    def __init__(self, classifier: Classifier, relations: list[EdgeType]) -> None:
+        super().__init__(device="cpu")
+        self._classifier, self._relations = classifier, relations
+
+    def fit(self, task: ArrayTask) -> Self:
         return self
+
+    refit = fit
+
+    def scorer(self, graph: Graph, relation: EdgeType) -> _ClassScorer:
+        return _ClassScorer(self._classifier, self._relations.index(relation))
+
+    def state_dict(self) -> Arrays:
+        raise UnsavableError(NOT_SAVED)
+
+    def load_state_dict(self, state: Arrays) -> Self:
+        raise UnsavableError(NOT_SAVED)
 
 
 def _check_classes(relations: list[Relation]) -> None:
@@ -132,13 +148,13 @@ def _with_one_label(split: Split) -> Split:
     """Leave out the pairs that are in several classes."""
     edges = {}
     for relation, folds in split.edges.items():
-        others = torch.cat(
-            [folds.test[:, :0], *(f.up_to(Seen.ALL) for r, f in split.edges.items() if r != relation)], dim=1
+        others = np.concatenate(
+            [folds.test[:, :0], *(f.up_to(Seen.ALL) for r, f in split.edges.items() if r != relation)], axis=1
         )
         edges[relation] = Folds(*(fold[:, ~among(fold, others)] for fold in vars(folds).values()))
         if dropped := folds.up_to(Seen.ALL).shape[1] - edges[relation].up_to(Seen.ALL).shape[1]:
             notice(f"{dropped:,} {relation[1]} pairs are in another class too, so they are left out.")
-        if not all(fold.numel() for fold in vars(edges[relation]).values()):
+        if not all(fold.size for fold in vars(edges[relation]).values()):
             raise InputError(f"Too few pairs are in {relation[1]} alone to learn it as a class.")
     return replace(split, edges=edges)
 
@@ -149,18 +165,18 @@ def _class_names(split: Split) -> list[str]:
 
 def _measure(classifier: Classifier, split: Split) -> Metrics:
     pairs = [folds.test for folds in split.edges.values()]
-    pairs.append(torch.cat([folds.test for folds in split.negatives.values()], dim=1))
-    true = torch.arange(len(pairs)).repeat_interleave(torch.tensor([part.shape[1] for part in pairs]))
-    predicted = classifier.pair_probabilities(torch.cat(pairs, dim=1)).argmax(dim=1)
-    return class_metrics(true.numpy(), predicted.numpy(), _class_names(split))
+    pairs.append(np.concatenate([folds.test for folds in split.negatives.values()], axis=1))
+    true = np.repeat(np.arange(len(pairs)), [part.shape[1] for part in pairs])
+    predicted = classifier.pair_probabilities(np.concatenate(pairs, axis=1)).argmax(axis=1)
+    return class_metrics(true, predicted, _class_names(split))
 
 
 def _labelled(predictions: Predictions, classifier: Classifier, split: Split) -> Predictions:
     """The pairs whose likeliest class is this relation and that no class lists, with all classes' probabilities."""
-    pairs = torch.tensor(predictions.pairs[["source", "target"]].to_numpy().T)
+    pairs = predictions.pairs[["source", "target"]].to_numpy().T
     probabilities = classifier.pair_probabilities(pairs)
-    known = torch.cat([folds.up_to(Seen.ALL) for folds in split.edges.values()], dim=1)
-    listed = among(pairs.sort(dim=0).values if split.graph[predictions.relation].symmetric else pairs, known)
-    chosen = (probabilities.argmax(dim=1) == list(split.edges).index(predictions.relation)) & ~listed
-    columns = {f"probability_{name}": probabilities[:, i].numpy() for i, name in enumerate(_class_names(split))}
-    return replace(predictions, pairs=predictions.pairs.assign(**columns)[chosen.numpy()])
+    known = np.concatenate([folds.up_to(Seen.ALL) for folds in split.edges.values()], axis=1)
+    listed = among(np.sort(pairs, axis=0) if split.arrays[predictions.relation].symmetric else pairs, known)
+    chosen = (probabilities.argmax(axis=1) == list(split.edges).index(predictions.relation)) & ~listed
+    columns = {f"probability_{name}": probabilities[:, i] for i, name in enumerate(_class_names(split))}
+    return replace(predictions, pairs=predictions.pairs.assign(**columns)[chosen])

@@ -7,11 +7,10 @@ from typing import cast
 
 import numpy as np
 import pandas as pd
-from torch import Tensor
 
 from hetlink.cypher.database import Database
 from hetlink.embed.degree import Degree
-from hetlink.embed.method import EvidenceScorer
+from hetlink.embed.interface import EvidenceScorer
 from hetlink.errors import InputError
 from hetlink.evaluate.candidates import Candidates
 from hetlink.evaluate.cold_nodes import on_one_scale
@@ -51,7 +50,7 @@ class Predictor(SavedModel):
         return [self.split.origin.relation(relation) for relation in self.calibrations]
 
     @cached_property
-    def vectors(self) -> dict[str, Tensor]:
+    def vectors(self) -> dict[str, np.ndarray]:
         """The embeddings of each kind, or nothing if the method has none."""
         return self.fitted.embeddings()
 
@@ -82,7 +81,7 @@ class Predictor(SavedModel):
         Example:
             >>> model.score([("Topiramate", "epilepsy syndrome"), ("DOID:1826", "DB00945")])
         """
-        return scored_list(self.split.graph, self.relations, pairs, self._score_columns)
+        return scored_list(self.split.arrays, self.relations, pairs, self._score_columns)
 
     def on(self, db: Database) -> "Predictor":
         """This model on its graph as it is now, so that it scores nodes and edges that were added after training.
@@ -106,7 +105,7 @@ class Predictor(SavedModel):
 
     def scorer(self, relation: EdgeType) -> Scorer:
         """The scores that `calibrations[relation]` turns into probabilities."""
-        scorer = oriented(self.fitted.scorer(relation), self.split.graph[relation].symmetric)
+        scorer = oriented(self.fitted.scorer(relation), self.split.arrays[relation].symmetric)
         return on_one_scale(scorer, self.calibrations[relation], self._candidates(relation))
 
     def prior_scorer(self, relation: EdgeType) -> Scorer:
@@ -124,9 +123,9 @@ class Predictor(SavedModel):
         check_embeds(self.method, bool(self.vectors))
         parts = []
         for kind, vectors in self.vectors.items():
-            nodes = self.split.graph[kind]
+            nodes = self.split.arrays[kind]
             names = pd.DataFrame({"kind": kind, "identifier": nodes.identifier, "name": nodes.name})
-            parts.append(names.join(pd.DataFrame(vectors.numpy()).add_prefix("x")))
+            parts.append(names.join(pd.DataFrame(vectors).add_prefix("x")))
         return pd.concat(parts, ignore_index=True)
 
     def save(self, path: str | Path) -> Path:
@@ -143,7 +142,7 @@ class Predictor(SavedModel):
         return [self._predict(relation, top_k) for relation in self.calibrations]
 
     def named(self, predictions: list[Predictions]) -> pd.DataFrame:
-        parts = [named_pairs(self.split.graph, p.relation, p.pairs) for p in predictions]
+        parts = [named_pairs(self.split.arrays, p.relation, p.pairs) for p in predictions]
         return pd.concat(parts).sort_values("score", ascending=False, kind="stable", ignore_index=True)
 
     def _predict(self, relation: EdgeType, top_k: TopK) -> Predictions:

@@ -25,7 +25,7 @@ class Calibrator:
     def fit(self, scorer: Scorer) -> Calibration:
         """`scorer` has learned from the training edges alone."""
         candidates = self.split.candidates(self.relation, Seen.TRAINING)
-        validation = self.split.edges[self.relation].validation.numpy()
+        validation = self.split.edges[self.relation].validation
         if self.cold_end:
             return cold_nodes.calibrate_cold(scorer, candidates, validation, self.cold_end)
         validation_share, test_share = self._shares()
@@ -43,7 +43,7 @@ class Calibrator:
     def tested_pairs(self) -> Candidates:
         """The candidates among which the test edges are all the edges that are missing."""
         candidates = self.split.candidates(self.relation, Seen.VALIDATION)
-        test = self.split.edges[self.relation].test.numpy()
+        test = self.split.edges[self.relation].test
         return cold_nodes.hidden_nodes(candidates, test, self.cold_end) if self.cold_end else candidates
 
     def _shares(self) -> tuple[float, float]:

@@ -16,7 +16,7 @@ def audit_split(split: Split) -> dict[EdgeType, Audit]:
     seen, whole = (Steps(task.graph, task.train) for task in map(split.task, (Seen.VALIDATION, Seen.ALL)))
     auditor = Auditor(seen, split.origin.describe, whole=None if split.kind == "given" else whole)
     return {
-        relation: auditor.audit(relation, split.candidates(relation, Seen.VALIDATION), folds.test.numpy())
+        relation: auditor.audit(relation, split.candidates(relation, Seen.VALIDATION), folds.test)
         for relation, folds in split.edges.items()
     }
 
@@ -24,8 +24,8 @@ def audit_split(split: Split) -> dict[EdgeType, Audit]:
 def question_of(split: Split, relation: EdgeType, audit: Audit, *, heads: bool) -> Question:
     can_rank_tails, can_rank_heads = _rankable_ends(split, relation)
     return Question(
-        test=split.edges[relation].test.numpy(),
-        negatives=split.negatives[relation].test.numpy(),
+        test=split.edges[relation].test,
+        negatives=split.negatives[relation].test,
         kinds=(relation[0], relation[2]),
         is_novel=audit.is_novel,
         tails=can_rank_tails,
@@ -48,7 +48,7 @@ def _rankable_ends(split: Split, relation: EdgeType) -> tuple[bool, bool]:
     A given split follows the literature, which ranks a relation with a single answer like any other.
     """
     candidates = split.candidates(relation, Seen.ALL)
-    test = candidates.directed(split.edges[relation].test.numpy())
+    test = candidates.directed(split.edges[relation].test)
     tails, heads = (
         bool(np.any(from_end.counts(askers) > 0))
         and (split.kind == "given" or np.ptp(from_end.directed(from_end.known)[1]) > 0)

@@ -126,5 +126,5 @@ def _draw_id(split: Split) -> str:
     digest = hashlib.sha256(repr((origin.graph, origin.fingerprint, split.kind, split.seed, [*split.edges])).encode())
     for folds in split.edges.values():
         for pairs in (folds.validation, folds.test):
-            digest.update(repr(pairs.shape).encode() + pairs.numpy().tobytes())
+            digest.update(repr(pairs.shape).encode() + pairs.tobytes())
     return digest.hexdigest()[:16]

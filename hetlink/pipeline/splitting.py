@@ -1,6 +1,6 @@
 """A graph, or a split of it, as PyG data."""
 
-from torch_geometric.data import HeteroData
+from typing import TYPE_CHECKING
 
 from hetlink.cypher.database import Database
 from hetlink.cypher.export import export_graph
@@ -12,10 +12,13 @@ from hetlink.pipeline.inventory import whole_graph
 from hetlink.pipeline.options import Date, Names, SplitOptions, feature_types, listed
 from hetlink.schema import find_relations
 
+if TYPE_CHECKING:
+    from torch_geometric.data import HeteroData
+
 
 def export(
     db: Database, graph: str, *, only: Names = (), features: Names = (), edge_features: Names = ()
-) -> HeteroData:
+) -> "HeteroData":
     """A graph's known edges as PyG data.
 
     Args:
@@ -29,9 +32,11 @@ def export(
         >>> data = hetlink.export(db, "hetionet", only=["treats", "binds"], features=["smiles"])
         >>> data["Compound"].attributes["smiles"][0]
     """
+    from hetlink.embed.tensors import hetero_data  # which imports PyG, as a split need not
+
     stored = StoredGraph(db, whole_graph(db, graph, listed(only)))
     relations = find_relations(stored.record.relations, listed(only)) if only else stored.record.relations
-    return export_graph(stored, relations, list(feature_types(features)), listed(edge_features))
+    return hetero_data(export_graph(stored, relations, list(feature_types(features)), listed(edge_features)))
 
 
 def split(

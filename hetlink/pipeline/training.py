@@ -5,13 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import torch
-
 from hetlink.embed import registry
-from hetlink.embed.devices import gpu_errors_explained
-from hetlink.embed.features_mode import FeaturesMode
-from hetlink.embed.method import Abilities, Method, MethodOnGraph
-from hetlink.embed.task import Task
+from hetlink.embed.array_task import ArrayTask
+from hetlink.embed.devices import gpu_errors_explained, thread_count
+from hetlink.embed.interface import Abilities, AnyMethod, ArrayMethod, MethodOnGraph
 from hetlink.errors import InputError
 from hetlink.evaluate.calibration import Calibration
 from hetlink.evaluate.metrics import Metrics, summarise
@@ -70,7 +67,7 @@ def train(
 
 def fit(
     split: Split, method: str, hyperparameters: Mapping[str, Any], *, seed: int | None = None, device: str | None = None
-) -> Method[Any]:
+) -> ArrayMethod[Any]:
     """The method itself, fitted on the training edges. Both modes can share it."""
     check_seed(seed := split.seed if seed is None else seed)
     registry.check_split_kind(method, split.kind)
@@ -81,7 +78,7 @@ def fit(
     limits.check_training(split, unfitted.config.hyperparameters())
     _say_what_is_ignored(split, method, unfitted.abilities)
     with gpu_errors_explained():
-        return unfitted.fit(task_of(split))
+        return unfitted.on_arrays().fit(task_of(split))
 
 
 def _say_what_is_ignored(split: Split, method: str, abilities: Abilities) -> None:
@@ -94,19 +91,19 @@ def _say_what_is_ignored(split: Split, method: str, abilities: Abilities) -> Non
         notice(f"{method} does not learn from --weight. The ensemble does.")
 
 
-def task_of(split: Split, seen: Seen = Seen.TRAINING) -> Task:
+def task_of(split: Split, seen: Seen = Seen.TRAINING) -> ArrayTask:
     """The split's task, with what the pipeline hands to a method besides."""
     return replace(split.task(seen), final=seen == Seen.ALL, cache=DiskCache())
 
 
-def resolved_settings(method: Method[Any], mode: str) -> dict[str, Any]:
+def resolved_settings(method: AnyMethod, mode: str) -> dict[str, Any]:
     """All that it takes to repeat a fit."""
     return {
         "mode": mode,
         "hyperparameters": method.config.hyperparameters(),
         "seed": method.config.seed,
         "device": method.config.device,
-        "threads": torch.get_num_threads(),
+        "threads": thread_count(),
         "details": method.details,
     }
 
@@ -123,11 +120,13 @@ class Trained:
     _evaluations: dict[str, Evaluation] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def of(cls, split: Split, name: str, method: Method[Any], mode: str) -> "Trained":
+    def of(cls, split: Split, name: str, method: ArrayMethod[Any], mode: str) -> "Trained":
         task = task_of(split)
         if mode == "features":
+            from hetlink.embed.features_mode import fit_on_embeddings  # which imports PyG
+
             with gpu_errors_explained():
-                method = FeaturesMode(method).fit(task)
+                method = fit_on_embeddings(method, task)
         return cls(split, name.casefold(), resolved_settings(method, mode), MethodOnGraph(method, task.graph))
 
     @property
@@ -241,4 +240,4 @@ class Trained:
         return calibrator.carry(self._calibrations[relation], fitted_to, scorer, seen)
 
     def _oriented(self, fitted: MethodOnGraph, relation: EdgeType) -> Scorer:
-        return oriented(fitted.scorer(relation), self.split.graph[relation].symmetric)
+        return oriented(fitted.scorer(relation), self.split.arrays[relation].symmetric)

@@ -117,7 +117,7 @@ def store(
             for split in splits:
                 execute(statement("save_split"), split=split, pinned=False)
             if embeddings:
-                vectors.write_vectors(execute, graph, run_id, {kind: v.numpy() for kind, v in model.vectors.items()})
+                vectors.write_vectors(execute, graph, run_id, model.vectors)
 
         change_count = sum(len(pairs) + len(earlier.ids) for _, pairs, earlier in parts)
         run_writes.publish_run(db, run, batches, write_rest, change_count=change_count, keep=keep)
@@ -151,7 +151,7 @@ def _unchanged_graph(db: Database, origin: Origin) -> StoredGraph:
 
 def _with_annotated(model: Predictor, part: Predictions, earlier: Earlier) -> pd.DataFrame:
     """The predictions, and each earlier one that has a user's note, scored anew whatever its rank."""
-    symmetric = model.split.graph[part.relation].symmetric
+    symmetric = model.split.arrays[part.relation].symmetric
     annotated = earlier.pairs[:, : earlier.annotated_count]
     annotated = np.unique(pack(annotated[:, (annotated != ABSENT).all(axis=0)], symmetric))
     listed = pack(part.pairs[["source", "target"]].to_numpy(dtype=np.int64).T, symmetric)

@@ -1,8 +1,8 @@
 import itertools
 from collections import Counter
 
+import numpy as np
 import pytest
-import torch
 from scipy.stats import chisquare
 
 import hetlink
@@ -95,8 +95,8 @@ def test_renaming_kinds_and_relations_changes_no_fold_and_no_score(planted, tmp_
 def test_held_out_negatives_are_the_same_without_those_of_training(planted):
     splitter = Splitter(planted, "planted", "treats")
     (full,), (short,) = (splitter.split("treats", training_negatives=wanted).negatives.values() for wanted in (1, 0))
-    assert torch.equal(full.test, short.test) and torch.equal(full.validation, short.validation)
-    assert full.train.numel() and not short.train.numel()
+    assert np.array_equal(full.test, short.test) and np.array_equal(full.validation, short.validation)
+    assert full.train.size and not short.train.size
 
 
 def test_no_edge_or_negative_is_favoured(db, tmp_path):
@@ -125,8 +125,8 @@ def test_no_held_out_edge_is_exported_in_any_direction(planted, setting):
     ((relation, folds),) = split.edges.items()
     exported = split.task().graph[relation].edge_index
     assert as_set(exported) == (as_set(folds.train) if setting == "partial" else set())
-    assert not (as_set(exported) | as_set(exported.flip(0))) & (as_set(folds.test) | as_set(folds.validation))
-    split.graph[relation].edge_index = torch.cat([exported, folds.test[:, :1].flip(0)], dim=1)
+    assert not (as_set(exported) | as_set(exported[::-1])) & (as_set(folds.test) | as_set(folds.validation))
+    split.arrays[relation].edge_index = np.concatenate([exported, folds.test[:, :1][::-1]], axis=1)
     with pytest.raises(HetlinkError, match="Held-out interacts edges are in the training data"):
         hetlink.train(split, "degree")
 

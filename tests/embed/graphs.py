@@ -6,9 +6,11 @@ import numpy as np
 import torch
 from torch_geometric.data import HeteroData
 
-from hetlink.embed.task import Task
+from hetlink.embed.array_task import ArrayTask
+from hetlink.embed.task import EDGE_FIELDS, Task
 from hetlink.evaluate.ranking import rank_edges
 from hetlink.evaluate.scorer import oriented
+from hetlink.graph.in_memory import Graph
 
 DRUG, DISEASE, GENE = "a drug.kind", "`Disease` 'x'", "type"  # names that a torch module would refuse
 TREATS = (DRUG, 'may "treat"', DISEASE)
@@ -29,6 +31,24 @@ def graph_of(sizes, edges, symmetric=(), hierarchies=()):
         graph[relation].symmetric = relation in symmetric
         graph[relation].hierarchy = relation in hierarchies
     return graph
+
+
+def graph_in_arrays(data):
+    graph = Graph(dict([*data.node_items(), *data.edge_items()]))
+    for store in graph.edge_stores:
+        store.edge_index = np.asarray(store.edge_index)
+    return graph
+
+
+def in_arrays(task):
+    """A task as the pipeline holds it."""
+    edges = {name: {r: np.asarray(pairs) for r, pairs in getattr(task, name).items()} for name in EDGE_FIELDS}
+    return ArrayTask(**vars(task) | edges | {"graph": graph_in_arrays(task.graph), "cache": {}})
+
+
+def scorer_of(method, graph, relation):
+    """In arrays, whichever the method and the graph are in."""
+    return method.on_arrays().scorer(graph_in_arrays(graph), relation)
 
 
 def make_task(predict=(TREATS,), *, planted=True, free=False):
@@ -65,12 +85,14 @@ def rank_share(model, task, test, relation=TREATS):
     """The mean share of candidates that outrank a test edge: 0 is perfect, and 0.5 is chance."""
     candidates = task.candidates(relation)
     if relation in task.validation:
-        candidates = candidates.without(task.validation[relation].numpy())
+        candidates = candidates.without(np.asarray(task.validation[relation]))
     ranks = rank_edges(
-        oriented(model.scorer(task.graph, relation), candidates.symmetric), test[relation].numpy(), candidates
+        oriented(scorer_of(model, task.graph, relation), candidates.symmetric), test[relation].numpy(), candidates
     )
     return np.mean((ranks.filtered - 1) / ranks.candidate_counts[ranks.edges[0]])
 
 
 def all_scores(model, task, relation=TREATS):
-    return model.scorer(task.graph, relation).block(*map(torch.arange, task.candidates(relation).shape))
+    return torch.from_numpy(
+        scorer_of(model, task.graph, relation).block(*map(np.arange, task.candidates(relation).shape))
+    )

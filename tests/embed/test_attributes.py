@@ -98,13 +98,13 @@ plain = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_si
 )
 def test_any_values_give_a_finite_matrix(values, declared):
     graph = graph_with(values)
-    matrix = NodeAttributes.of(graph, {"x": declared}).matrix(graph, "Node")
+    matrix = torch.from_numpy(NodeAttributes.of(graph, {"x": declared}).matrix(graph, "Node"))
     assert len(matrix) == len(values) and matrix.isfinite().all() and matrix.dtype == torch.float32
 
 
 def test_the_dense_matrix_keeps_the_cosines():
     graph = graph_with([ASPIRIN, SALICYLIC_ACID, CAFFEINE, None])
-    matrix = NodeAttributes.of(graph, {"x": None}).matrix(graph, "Node")
+    matrix = torch.from_numpy(NodeAttributes.of(graph, {"x": None}).matrix(graph, "Node"))
     np.testing.assert_allclose(matrix @ matrix.T, cosines(graph["Node"].attributes["x"]), atol=0.15)
 
 

@@ -10,7 +10,7 @@ from hetlink.embed.classify import fit_classifier
 from hetlink.embed.functions import Model
 from hetlink.embed.registry import METHODS, register_method
 from hetlink.errors import InputError
-from tests.embed.graphs import DISEASE, DRUG, GROUPS, INTERACTS, TREATS, make_task
+from tests.embed.graphs import DISEASE, DRUG, GROUPS, INTERACTS, TREATS, in_arrays, make_task
 
 PALLIATES = (DRUG, "palliates", DISEASE)
 QUICK = {
@@ -35,11 +35,11 @@ def labelled_task(relation=TREATS, *, planted=True, classes=1):
             for edges in (task.train[TREATS], task.validation[TREATS])
         )
         task, labels = replace(task, train=train, validation=validation), held_out[0] % GROUPS % 2
-    return task, torch.cat([held_out, unseen], dim=1), torch.cat([labels, torch.full((count,), classes)])
+    return in_arrays(task), np.hstack([held_out, unseen]), np.append(labels, np.full(count, classes))
 
 
 def accuracy(classifier, pairs, labels):
-    return (classifier.pair_probabilities(pairs).argmax(1) == labels).float().mean().item()
+    return (classifier.pair_probabilities(pairs).argmax(1) == labels).mean()
 
 
 @pytest.mark.parametrize("method", QUICK)
@@ -48,9 +48,9 @@ def test_tells_two_planted_relations_and_none_apart(method):
     classifier = fit_classifier(task, method, seed=0, **QUICK[method])
     assert accuracy(classifier, pairs, labels) > 0.85
 
-    block = classifier.probabilities(*map(torch.arange, task.candidates(TREATS).shape))
+    block = classifier.probabilities(*map(np.arange, task.candidates(TREATS).shape))
     torch.testing.assert_close(block[tuple(pairs)], classifier.pair_probabilities(pairs), atol=1e-4, rtol=0)
-    torch.testing.assert_close(block.sum(-1), torch.ones(block.shape[:2]))
+    torch.testing.assert_close(block.sum(-1), np.ones(block.shape[:2], dtype=np.float32))
     assert classifier.pair_probabilities(pairs[:, :0]).shape == (0, 3)
 
 
@@ -58,7 +58,7 @@ def test_a_symmetric_pair_has_one_answer():
     task, pairs, labels = labelled_task(INTERACTS)
     classifier = fit_classifier(task, "sage", seed=0, **QUICK["sage"])
     assert accuracy(classifier, pairs, labels) > 0.85
-    torch.testing.assert_close(classifier.pair_probabilities(pairs), classifier.pair_probabilities(pairs.flip(0)))
+    torch.testing.assert_close(classifier.pair_probabilities(pairs), classifier.pair_probabilities(pairs[::-1]))
 
 
 @pytest.mark.parametrize("method", ["sage", "degree"])
@@ -73,17 +73,17 @@ def test_a_seed_repeats():
     first, again, other = (
         fit_classifier(task, "sage", seed=seed, width=8, epochs=1).pair_probabilities(pairs) for seed in (0, 0, 1)
     )
-    assert torch.equal(first, again)
-    assert not torch.equal(first, other)
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
 
 
 def test_degree_finds_the_popular_sources():
     task, _, _ = labelled_task()
     pairs = np.random.default_rng(0).permutation(np.indices((40, 60)).reshape(2, -1), axis=1)
-    edges, others = (torch.tensor(pairs[:, mask][:, :300]) for mask in (pairs[0] < 10, pairs[0] >= 10))
+    edges, others = (pairs[:, mask][:, :300] for mask in (pairs[0] < 10, pairs[0] >= 10))
     folds = {"train": edges[:, :200], "validation": edges[:, 200:], "validation_negatives": others[:, :100]}
     classifier = fit_classifier(replace(task, **{name: {TREATS: e} for name, e in folds.items()}), "degree", seed=0)
-    assert classifier.pair_probabilities(torch.tensor([[3, 30], [5, 5]])).argmax(1).tolist() == [0, 1]
+    assert classifier.pair_probabilities(np.array([[3, 30], [5, 5]])).argmax(1).tolist() == [0, 1]
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def test_a_method_that_memorises_its_training_edges_earns_no_confidence(monkeypa
     register_method("memory", memorise, scores_free=True)
     task, pairs, _ = labelled_task()
     probabilities = fit_classifier(task, "memory", seed=0).pair_probabilities(pairs)
-    assert probabilities.numpy() == pytest.approx(0.5, abs=0.01)
+    assert probabilities == pytest.approx(0.5, abs=0.01)
 
 
 def test_a_class_without_validation_pairs_is_named():

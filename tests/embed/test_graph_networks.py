@@ -26,6 +26,7 @@ from tests.embed.graphs import (
     TREATS,
     all_scores,
     graph_of,
+    in_arrays,
     make_task,
     rank_share,
     with_validation_edges,
@@ -196,7 +197,7 @@ def pretrainings(monkeypatch, encoders):
 
 def pretrained_scores(task, **changes):
     method = PretrainedSage(**(QUICK | {"pretraining_epochs": 2} | changes))
-    return all_scores(method.fit(replace(task, cache=DiskCache())), task)
+    return all_scores(method.on_arrays().fit(replace(in_arrays(task), cache=DiskCache())), task)
 
 
 def test_a_method_writes_nothing_to_disk_itself(encoders):

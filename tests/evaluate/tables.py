@@ -1,7 +1,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
 from hetlink.evaluate.candidates import Candidates
 
@@ -13,7 +12,7 @@ class Table:
     scores: object
 
     def block(self, sources, targets):
-        return torch.as_tensor(np.asarray(self.scores), dtype=torch.float32)[sources][:, targets]
+        return np.asarray(self.scores, dtype=np.float32)[sources][:, targets]
 
 
 def pairs(*listed):

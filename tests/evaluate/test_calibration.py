@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import torch
 from scipy.special import expit, logit
 
 from hetlink.evaluate.calibration import Calibration, calibrate, rebase
@@ -46,7 +45,7 @@ def test_a_large_sparse_relation_is_calibrated_on_the_sources_that_have_edges(mo
     edges = np.argwhere(random.random(scores.shape) < expit(2 * scores - 11)).T
     known, validation = edges[:, ::2], edges[:, 1::2]
     assert 40 < validation.shape[1] < 100
-    scorer, candidates = Table(torch.tensor(scores)), Candidates(scores.shape, known)
+    scorer, candidates = Table(scores), Candidates(scores.shape, known)
     fitted = calibrate(scorer, candidates, validation, found_share=1)
     assert fitted.slopes[0] == pytest.approx(2, abs=0.5)
     rebased = rebase(fitted, scorer, candidates, missing_share=0.2)
@@ -67,7 +66,7 @@ def test_cold_nodes_are_promised_the_edges_that_they_lack_and_the_others_keep_th
 
     after, candidates = Table(merit + 3 - 4 * (nodes < 40)), Candidates(merit.shape, edges[:, ~lacking])
     final = with_warm_shift(carry_over(fitted, before, after, candidates), after, candidates, missing_share=0.2)
-    scores = on_one_scale(after, final, candidates).block(torch.arange(300), torch.arange(400)).numpy()
+    scores = on_one_scale(after, final, candidates).block(np.arange(300), np.arange(400))
     probabilities = final.probability(scores.ravel()).reshape(merit.shape) * candidates.mask(np.arange(300))
     assert probabilities[nodes < 40].sum() == pytest.approx(lacking.sum(), rel=0.2)
     assert probabilities[nodes >= 40].sum() == pytest.approx((~lacking).sum() / 4, rel=0.05)

@@ -3,9 +3,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 
-from hetlink.embed.vector_scorers import VectorScorer
 from hetlink.evaluate import scorer
 from hetlink.evaluate.candidates import Candidates
 from hetlink.evaluate.confusion import class_metrics
@@ -43,11 +41,11 @@ def test_class_metrics_worked_by_hand():
 @pytest.mark.parametrize("shape", [(7, 30), (30, 7), (9, 9)])
 def test_a_table_gives_any_block_of_its_scorer(shape, monkeypatch):
     monkeypatch.setattr("hetlink.evaluate.scorer.BLOCK_CELLS", 64)
-    generator = torch.Generator().manual_seed(0)
-    scorer = VectorScorer(*(torch.randint(9, (size, 3), generator=generator).float() for size in shape))
+    rng = np.random.default_rng(0)
+    scorer = Table(rng.integers(99, size=shape))
     table = tabulated(scorer, shape)
     for counts in itertools.product(*((2, size) for size in shape)):
-        nodes = [torch.randperm(size, generator=generator)[:count] for size, count in zip(shape, counts, strict=True)]
-        assert torch.equal(table.block(*nodes), scorer.block(*nodes))
+        nodes = [rng.permutation(size)[:count] for size, count in zip(shape, counts, strict=True)]
+        assert np.array_equal(table.block(*nodes), scorer.block(*nodes))
     assert tabulated(table, shape) is table
     assert tabulated(scorer, shape, most_cells=shape[0] * shape[1] - 1) is scorer

@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 
-import torch
-from torch_geometric.data import HeteroData
+import numpy as np
 
 from hetlink.explain.adjacency import Adjacency
+from hetlink.graph.in_memory import Graph
 from hetlink.graph.steps import Steps
 
 
 def adjacency_of(edges, symmetric=(), denials=()):
-    graph, positions, pairs = HeteroData(), defaultdict(dict), defaultdict(list)
+    graph, positions, pairs = Graph(), defaultdict(dict), defaultdict(list)
     for source, type_, target in dict.fromkeys(edges):
         ends = [node.split(":") for node in (source, target)]
         pair = [positions[kind].setdefault(name, len(positions[kind])) for kind, name in ends]
@@ -18,7 +18,7 @@ def adjacency_of(edges, symmetric=(), denials=()):
     for kind, names in positions.items():
         graph[kind].update({"num_nodes": len(names), "identifier": list(names), "name": list(names)})
     for relation, of_relation in pairs.items():
-        graph[relation].edge_index = torch.tensor(of_relation).unique(dim=0).T
+        graph[relation].edge_index = np.unique(of_relation, axis=0).T
         graph[relation].update({"verb": "", "symmetric": relation[1] in symmetric})
     return Adjacency(Steps(graph), {relation for relation in pairs if relation[1] in denials})
 

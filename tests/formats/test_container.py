@@ -3,14 +3,14 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors import safe_open
 
 import hetlink
-from hetlink.embed.state_dicts import flatten, unflatten
+from hetlink.embed.flat_arrays import flatten, unflatten
 from hetlink.formats.parquet_columns import pack_table, unpack_table
 from hetlink.formats.weight_cache import DiskCache
 
@@ -38,11 +38,11 @@ def test_a_column_of_any_values_comes_back_with_their_types(values):
 def test_nodes_do_not_enter_the_header_which_is_limited_to_100_mb(tmp_path):
     split, count = hetlink.open_export(VERSION_1 / "split.export"), 200_000
     names = [f"{number:0600}" for number in range(count)]  # 120 MB of text
-    split.graph["Gene"].update({"num_nodes": count, "identifier": list(range(count)), "name": names})
-    split.graph["Gene"].attributes = {"mass": [None, 1.5] * (count // 2)}
+    split.arrays["Gene"].update({"num_nodes": count, "identifier": list(range(count)), "name": names})
+    split.arrays["Gene"].attributes = {"mass": [None, 1.5] * (count // 2)}
     path = split.save(tmp_path / "export")
     assert int.from_bytes(path.read_bytes()[:8], "little") < 10_000  # the header's length
-    assert hetlink.open_export(path).graph["Gene"].to_dict() == split.graph["Gene"].to_dict()
+    assert hetlink.open_export(path).arrays["Gene"] == split.arrays["Gene"]
 
 
 @pytest.mark.parametrize("name", ["ensemble", "features", "sage", "transe"])
@@ -59,10 +59,10 @@ def test_a_model_of_format_1_is_saved_again_in_format_2(name, tmp_path):
 
 def test_cached_weights_are_found_again_unless_they_are_damaged(tmp_path, monkeypatch):
     monkeypatch.setenv("HETLINK_HOME", str(tmp_path))
-    weights = {"layer": torch.full((64,), 1.5)}
+    weights = {"layer": np.full(64, 1.5)}
     assert DiskCache().get("abc") is None
     DiskCache()["abc"] = weights
-    torch.testing.assert_close(DiskCache().get("abc"), weights)
+    np.testing.assert_equal(DiskCache().get("abc"), weights)
     (path,) = (tmp_path / "encoders").iterdir()
-    path.write_bytes(path.read_bytes().replace(weights["layer"].numpy().tobytes(), torch.ones(64).numpy().tobytes()))
+    path.write_bytes(path.read_bytes().replace(weights["layer"].tobytes(), np.ones(64).tobytes()))
     assert DiskCache().get("abc") is None

@@ -2,13 +2,12 @@
 
 import numpy as np
 import pytest
-import torch
 
 from hetlink.evaluate.candidates import Candidates
 from hetlink.graph.audit import Auditor
 from hetlink.graph.near_copies import NONE, NearCopies
 from hetlink.graph.steps import Steps
-from tests.embed.graphs import graph_of
+from tests.embed.graphs import graph_in_arrays, graph_of
 
 TREATS, BINDS = ("Drug", "treats", "Disease"), ("Drug", "binds", "Gene")
 SIZES = {"Drug": 400, "Disease": 200, "Gene": 300, "Trial": 10_000, "Arm": 10_000}
@@ -22,7 +21,7 @@ def audit(edges, symmetric=(), change=lambda graph: None):
     """The audit's rows, the test edges and which are novel, with a fifth of `treats` held out."""
     is_test = np.random.default_rng(9).random(edges[TREATS].shape[1]) < 0.2
     known, test = edges[TREATS][:, ~is_test], edges[TREATS][:, is_test]
-    change(graph := graph_of(SIZES, edges | {TREATS: known}, symmetric))
+    change(graph := graph_in_arrays(graph_of(SIZES, edges | {TREATS: known}, symmetric)))
     auditor = Auditor(Steps(graph), lambda path: " ".join(step.relation[1] for step in path))
     found = auditor.audit(TREATS, Candidates((400, 200), known), test)
     return found.rows(), test, found.is_novel
@@ -85,7 +84,7 @@ def test_the_partner_that_makes_a_pair_obvious_is_named():
     edges[BINDS] = np.concatenate([binds, binds[:, binds[0] == 3] + [[4], [0]]], axis=1)  # drug 7 binds what 3 binds
     treated = edges[TREATS][1, edges[TREATS][0] == 3]
     asked = np.array([[7, 7], [treated[0], np.setdiff1d(range(200), treated)[0]]])
-    like_source, _ = NearCopies(Steps(graph_of(SIZES, edges))).lookalikes(TREATS, asked)
+    like_source, _ = NearCopies(Steps(graph_in_arrays(graph_of(SIZES, edges)))).lookalikes(TREATS, asked)
     assert like_source.partner.tolist() == [3, NONE]
     assert like_source.similarity[0] == pytest.approx(0.5, abs=0.1)  # alike in one of two relations
 
@@ -109,8 +108,8 @@ def test_a_text_that_names_the_answer_is_named():
 def test_a_restatement_that_the_split_hid_is_listed_and_costs_no_novelty():
     edges, again = noise(), ("Disease", "treated_by", "Drug")
     known, test = edges[TREATS][:, 400:], edges[TREATS][:, :400]
-    whole = graph_of(SIZES, edges | {again: edges[TREATS][::-1, ::4].copy()})
-    seen = Steps(whole, {TREATS: torch.tensor(known), again: whole[again].edge_index[:, 100:]})
+    whole = graph_in_arrays(graph_of(SIZES, edges | {again: edges[TREATS][::-1, ::4].copy()}))
+    seen = Steps(whole, {TREATS: known, again: whole[again].edge_index[:, 100:]})
     found = Auditor(seen, str, Steps(whole)).audit(TREATS, Candidates((400, 200), known), test)
     assert [(row["share"], row["precision"], row["hidden"]) for row in found.rows()] == [(0.25, 1, True)]
     assert found.is_novel[::4].mean() > 0.7

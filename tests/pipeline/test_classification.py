@@ -38,7 +38,7 @@ def test_classes_are_learned_and_written_with_their_probabilities(labelled, tmp_
 def test_a_model_that_collapses_to_one_class_is_a_failed_run(labelled, monkeypatch):
     class AlwaysNone:
         def pair_probabilities(self, pairs):
-            return pairs.new_tensor([0, 1]).expand(pairs.shape[1], 2)
+            return np.tile([0, 1], (pairs.shape[1], 1))
 
     monkeypatch.setattr(pair_labels, "fit_classifier", lambda *_, **__: AlwaysNone())
     before = snapshot(labelled)

@@ -8,7 +8,6 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from typer.testing import CliRunner
 
 import hetlink
@@ -16,7 +15,7 @@ from hetlink.cli import app
 from hetlink.errors import InputError
 from hetlink.graph.folds import Folds, Origin, Split
 from hetlink.schema import Relation
-from tests.embed.graphs import graph_of
+from tests.embed.graphs import graph_in_arrays, graph_of
 
 TREATS, EASES = ("Drug", "treats", "Side Effect"), ("Drug", "eases", "Side Effect")
 DRUGS = {"1": "Aspirin", "2": "Topiramate", "3": "Twin", "4": "Twin", "5": "=Sum"}
@@ -26,15 +25,24 @@ KNOWN = [(0, 0), (0, 1), (1, 0), (2, 0), (1, 1), (0, 2)]
 
 
 def model_of(*relations):
-    edges = torch.tensor(KNOWN).T
-    folds = {relation: Folds(*edges.tensor_split([4, 5], dim=1)) for relation in relations}
+    edges = np.array(KNOWN).T
+    folds = {relation: Folds(*np.split(edges, [4, 5], axis=1)) for relation in relations}
     graph = graph_of({"Drug": 5, "Side Effect": 5}, dict.fromkeys(relations, edges[:, :4]))
     for kind, nodes in (("Drug", DRUGS), ("Side Effect", ILLS)):
         graph[kind].identifier, graph[kind].name = list(nodes), list(nodes.values())
     graph["Drug"].synonyms = [["ASA", "acetylsalicylic acid"], ["Topamax", "Aspirin"], [], [], []]
-    negatives = dict.fromkeys(relations, Folds(*torch.tensor([[3, 4, 3], [3, 4, 4]]).tensor_split(3, dim=1)))
+    negatives = dict.fromkeys(relations, Folds(*np.split(np.array([[3, 4, 3], [3, 4, 4]]), 3, axis=1)))
     origin = Origin("small", [Relation(*relation) for relation in relations], "")
-    split = Split(origin, graph, folds, negatives, seed=0, setting="partial", validation_share=1 / 6, test_share=1 / 6)
+    split = Split(
+        origin,
+        graph_in_arrays(graph),
+        folds,
+        negatives,
+        seed=0,
+        setting="partial",
+        validation_share=1 / 6,
+        test_share=1 / 6,
+    )
     return hetlink.train(split, "degree").refit()
 
 

@@ -107,12 +107,12 @@ def test_changing_the_test_edges_leaves_the_scores_unchanged(planted, method):
     changed = replace(
         split,
         edges={relation: replace(edges, test=negatives.test)},
-        negatives={relation: replace(negatives, train=negatives.train.flip(1)[:, 5:], test=edges.test)},
+        negatives={relation: replace(negatives, train=negatives.train[:, -6::-1], test=edges.test)},
     )
     options = {} if method == "ensemble" else {"epochs": 5}
     one, other = (hetlink.train(s, method, **options).fitted.scorer(relation) for s in (split, changed))
-    everything = torch.arange(DRUGS), torch.arange(DISEASES)
-    assert torch.equal(one.block(*everything), other.block(*everything))
+    everything = np.arange(DRUGS), np.arange(DISEASES)
+    assert np.array_equal(one.block(*everything), other.block(*everything))
 
 
 def test_users_register_a_method_that_may_score_in_numpy(planted, own_method):

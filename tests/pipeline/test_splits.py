@@ -182,7 +182,7 @@ def test_a_given_split_hides_its_folds_in_every_relation_and_nothing_else(db, tm
     load(db, tmp_path, edges, other)
     split = hetlink.split(db, "g", "treats", split="given")
     assert pairs_of(split.frame(TREATS, "test")) == pairs_of(edges.iloc[2::4])
-    assert split.details["without_fold"] == len(edges.iloc[1::4]) and split.edges[TREATS].validation.numel()
+    assert split.details["without_fold"] == len(edges.iloc[1::4]) and split.edges[TREATS].validation.size
     learned = pd.concat([edges[~edges["fold"].isin(["Test", "valid"])], other.query("fold == 'train'")])
     assert all_edges(split.task(Seen.VALIDATION).graph) == {
         (e.relation, e.source, e.target) for e in learned.itertuples()

@@ -2,23 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from scipy import sparse
-from sklearn.preprocessing import normalize
-from sklearn.utils import murmurhash3_32
-from torch import Tensor
-from torch_geometric.data import HeteroData
 
 from hetlink.embed.attributes import numeric, tokens
 from hetlink.embed.attributes.detection import detect_type
+from hetlink.embed.attributes.numeric import Rows
 from hetlink.embed.attributes.sentences import SentenceEncoder
 from hetlink.errors import InputError
+from hetlink.graph.in_memory import AnyGraph
 from hetlink.progress import notice
-
-Rows: TypeAlias = sparse.csr_array | np.ndarray
 
 NAMED = 20  # nodes with an unreadable value that a report names
 FOLDED_WIDTH = 512  # of a bag of tokens as a dense vector
@@ -58,7 +53,7 @@ class NodeAttributes:
         self._sentences = SentenceEncoder(text_encoder) if text_encoder else None
 
     @classmethod
-    def of(cls, graph: HeteroData, features: Mapping[str, str | None], text_encoder: str = "") -> "NodeAttributes":
+    def of(cls, graph: AnyGraph, features: Mapping[str, str | None], text_encoder: str = "") -> "NodeAttributes":
         """For each kind that has a value of one of the `features`, which map names to types or to None."""
         types: dict[str, dict[str, str]] = {}
         for kind, nodes in graph.node_items():
@@ -72,7 +67,7 @@ class NodeAttributes:
     def names(self, kind: str) -> list[str]:
         return list(self.types.get(kind, ()))
 
-    def rows(self, graph: HeteroData, kind: str, name: str) -> Rows:
+    def rows(self, graph: AnyGraph, kind: str, name: str) -> Rows:
         """A row of unit length for each node, or of zeros where its value is missing or unreadable."""
         if name not in graph[kind].get("attributes", {}):
             raise InputError(f"This model learned from the property {name!r} of {kind} nodes, which the graph lacks.")
@@ -81,11 +76,11 @@ class NodeAttributes:
             self._latest[kind, name] = values, self._encode(graph, kind, name)
         return self._latest[kind, name][1]
 
-    def present(self, graph: HeteroData, kind: str, name: str) -> np.ndarray:
+    def present(self, graph: AnyGraph, kind: str, name: str) -> np.ndarray:
         """A mask of the nodes that have a readable value."""
         return abs(self.rows(graph, kind, name)).sum(1) > 0
 
-    def _encode(self, graph: HeteroData, kind: str, name: str) -> Rows:
+    def _encode(self, graph: AnyGraph, kind: str, name: str) -> Rows:
         type_, values = self.types[kind][name], graph[kind].attributes[name]
         read, rows_of = ENCODINGS[type_]
         present = {node: read(value) for node, value in enumerate(values) if not _is_gap(value)}
@@ -101,15 +96,15 @@ class NodeAttributes:
         else:
             found = rows_of(list(readable.values()))
         nodes = sparse.eye_array(graph[kind].num_nodes, format="csc")[:, list(readable)].tocsr()
-        return (nodes @ normalize(found)).astype(np.float32)
+        return (nodes @ numeric.unit_rows(found)).astype(np.float32)
 
-    def matrix(self, graph: HeteroData, kind: str) -> Tensor:
+    def matrix(self, graph: AnyGraph, kind: str) -> np.ndarray:
         """All of a kind's attributes side by side, as the dense input of a network: [nodes, columns]."""
         parts = [_folded(self.rows(graph, kind, name)) for name in self.names(kind)]
-        return torch.from_numpy(np.hstack([np.empty((graph[kind].num_nodes, 0), np.float32), *parts]))
+        return np.hstack([np.empty((graph[kind].num_nodes, 0), np.float32), *parts])
 
     def state(self) -> dict[str, Any]:
-        """For `state_dicts.flatten`."""
+        """For `flatten`."""
         return {"types": self.types, "sentences": self._sentences.state() if self._sentences else {}}
 
     @classmethod
@@ -119,7 +114,7 @@ class NodeAttributes:
             attributes._sentences.load_state(state["sentences"])
         return attributes
 
-    def _record(self, graph: HeteroData, kind: str, name: str, read: int, unreadable: list[int]) -> None:
+    def _record(self, graph: AnyGraph, kind: str, name: str, read: int, unreadable: list[int]) -> None:
         identifiers = graph[kind].get("identifier", range(graph[kind].num_nodes))
         named, type_ = [str(identifiers[node]) for node in unreadable[:NAMED]], self.types[kind][name]
         earlier = self.report.get(f"{kind}.{name}", {})
@@ -142,6 +137,8 @@ def _folded(rows: Rows) -> np.ndarray:
     """Sparse rows hashed into few columns. Each token has a sign, so that collisions cancel on average."""
     if isinstance(rows, np.ndarray):
         return rows
+    from sklearn.utils import murmurhash3_32
+
     turns, columns = np.divmod(murmurhash3_32(rows.indices.astype(np.int32)), FOLDED_WIDTH)
     signed = rows.data * (1 - 2 * (turns % 2)).astype(np.float32)
     return sparse.csr_array((signed, columns, rows.indptr), shape=(rows.shape[0], FOLDED_WIDTH)).toarray()

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
+from scipy import sparse
+
+Rows: TypeAlias = sparse.csr_array | np.ndarray
 
 FEW_NUMBERS = 4  # the angle between vectors this short says little, so each number is compared by itself
 LEVELS = 8  # of such a number
@@ -22,10 +25,16 @@ def read_vector(value: Any) -> np.ndarray | None:
     return vector if vector.ndim == 1 and vector.size and np.isfinite(vector).all() else None
 
 
+def unit_rows(rows: Rows) -> Rows:
+    """Each scaled to a length of 1, unless it is all zeros."""
+    lengths = np.sqrt((rows * rows).sum(axis=1))
+    return sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ rows
+
+
 def vector_rows(vectors: Sequence[np.ndarray]) -> np.ndarray:
     """Centred, so that what all share makes none alike. A few numbers become their places among quantiles instead."""
     rows = np.stack(vectors)
     if rows.shape[1] > FEW_NUMBERS:
         return rows - rows.mean(0)
-    places = (rankdata(rows, axis=0) - 0.5) / len(rows) * (LEVELS - 1)
+    places = (pd.DataFrame(rows).rank().to_numpy() - 0.5) / len(rows) * (LEVELS - 1)
     return np.exp(-((places[:, :, None] - np.arange(LEVELS)) ** 2)).reshape(len(rows), -1)

@@ -5,8 +5,6 @@ from hashlib import blake2b
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from hetlink.errors import InputError
 from hetlink.progress import notice
@@ -46,12 +44,13 @@ class SentenceEncoder:
                 f"Cannot load the text_encoder {self.model!r} from a folder or the hub: {error}"
             ) from error
 
-    def state(self) -> dict[str, Tensor]:
+    def state(self) -> dict[str, np.ndarray]:
         if not self._vectors:
             return {}
         digests = np.frombuffer(b"".join(self._vectors), dtype=np.uint8).reshape(-1, DIGEST_BYTES)
-        return {"digests": torch.tensor(digests), "vectors": torch.from_numpy(np.stack(list(self._vectors.values())))}
+        return {"digests": digests.copy(), "vectors": np.stack(list(self._vectors.values()))}
 
-    def load_state(self, state: Mapping[str, Tensor]) -> None:
+    def load_state(self, state: Mapping[str, Any]) -> None:
         if state:
-            self._vectors = dict(zip(map(bytes, state["digests"].numpy()), state["vectors"].numpy(), strict=True))
+            digests, vectors = np.asarray(state["digests"]), np.asarray(state["vectors"])
+            self._vectors = dict(zip(map(bytes, digests), vectors, strict=True))

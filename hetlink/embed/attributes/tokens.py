@@ -1,7 +1,7 @@
 """Attributes as bags of tokens: fragments of text, substructures, k-mers and categories.
 
 A token's column is its hash, so a node that is added later needs no vocabulary. Each `read_` function gives None
-for a value that it cannot read.
+for a value that it cannot read. Libraries are imported where they are used, since most models have no attribute.
 """
 
 import re
@@ -11,10 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
-from sklearn.feature_extraction import FeatureHasher
-from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
-from sklearn.preprocessing import normalize
 
+from hetlink.embed.attributes.numeric import unit_rows
 from hetlink.errors import InputError
 
 COLUMNS = 1 << 20
@@ -32,6 +30,8 @@ def read_text(value: Any) -> str | None:
 
 def text_rows(texts: Sequence[str]) -> sparse.csr_array:
     """TF-IDF of the fragments of words. Each distinct word is cut up only once."""
+    from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
+
     counter = CountVectorizer(token_pattern=WORD, strip_accents="unicode", dtype=np.float32)
     words = counter.fit_transform(texts)
     cutter = HashingVectorizer(
@@ -56,7 +56,7 @@ def structure_rows(molecules: Sequence[Any]) -> sparse.csr_array:
     atoms = _fingerprints(library.GetMorganGenerator(radius=MORGAN_RADIUS), molecules)
     features = _fingerprints(library.GetMorganGenerator(MORGAN_RADIUS, atomInvariantsGenerator=by_features), molecules)
     pairs = _by_rarity(_fingerprints(library.GetAtomPairGenerator(), molecules))
-    return sparse.csr_array(normalize(atoms) + normalize(features) + normalize(pairs))
+    return sparse.csr_array(unit_rows(atoms) + unit_rows(features) + unit_rows(pairs))
 
 
 def _fingerprints(generator: Any, molecules: Sequence[Any]) -> sparse.csr_array:
@@ -96,6 +96,8 @@ def read_categories(value: Any) -> list[str] | None:
 
 
 def category_rows(categories: Sequence[list[str]]) -> sparse.csr_array:
+    from sklearn.feature_extraction import FeatureHasher
+
     hasher = FeatureHasher(COLUMNS, input_type="string", alternate_sign=False)
     return _by_rarity(sparse.csr_array(hasher.transform(categories)).sign())
 

@@ -20,7 +20,8 @@ from hetlink.embed.ensemble.learner import Network, train
 from hetlink.embed.ensemble.selection import CrossFitting, Effort, select
 from hetlink.embed.ensemble.visible import SharedCache, VisibleGraph
 from hetlink.embed.hyperparameters import Config
-from hetlink.embed.method import Abilities, Method
+from hetlink.embed.interface import Abilities
+from hetlink.embed.method import Method
 from hetlink.embed.state_dicts import StateDict, flatten, unflatten
 from hetlink.embed.task import Task
 from hetlink.errors import InputError

@@ -16,7 +16,7 @@ from hetlink.embed.gnn.link_predictor import STEPS_PER_EPOCH, LearningRates, Net
 from hetlink.embed.gnn.message_graph import Vectors
 from hetlink.embed.stopping import EarlyStopping
 from hetlink.embed.task import LabelledPairs, Task
-from hetlink.evaluate.scorer import Scorer
+from hetlink.embed.tensors import TensorScorer
 from hetlink.progress import track
 from hetlink.schema import EdgeType
 
@@ -53,7 +53,7 @@ def encode_with_dropout(trainer: NetworkTrainer, kinds: Collection[str], scored:
 
 def train_classes(
     trainer: NetworkTrainer, task: Task, config: NetworkConfig, training: LabelledPairs, validation: LabelledPairs
-) -> list[Scorer]:
+) -> list[TensorScorer]:
     """Train with cross-entropy until validation F1 stops rising. The one decoder has an output for each relation."""
     relation, none = next(iter(task.train)), len(task.train)
     source, _, target = relation
@@ -63,7 +63,7 @@ def train_classes(
     class_weights = torch.tensor([1] * none + [NONE_WEIGHT / NONE_PER_EDGE], device=config.device)
     decoder, averaged_decoder = trainer.model.decoders[0], cast(FeedForwardDecoder, trainer.averaged.decoders[0])
 
-    stopping: EarlyStopping[list[Scorer]] = EarlyStopping(PATIENCE)
+    stopping: EarlyStopping[list[TensorScorer]] = EarlyStopping(PATIENCE)
     recent_f1: deque[float] = deque(maxlen=SMOOTHED_EPOCHS)
     for epoch in track(range(1, config.epochs + 1), "Fine-tuning"):
         for _ in range(STEPS_PER_EPOCH):

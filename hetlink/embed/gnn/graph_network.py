@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self, TypeVar
 
 import numpy as np
+import torch
 from torch import nn
 from torch_geometric.data import HeteroData
 from torch_geometric.typing import Metadata
@@ -19,8 +20,8 @@ from hetlink.embed.hyperparameters import EmbeddingConfig
 from hetlink.embed.method import Method
 from hetlink.embed.state_dicts import StateDict, flatten, unflatten
 from hetlink.embed.task import Task
+from hetlink.embed.tensors import TensorScorer
 from hetlink.errors import InputError
-from hetlink.evaluate.scorer import Scorer
 from hetlink.graph.edges import has_edge
 from hetlink.progress import notice
 from hetlink.schema import EdgeType
@@ -72,7 +73,7 @@ class GraphNetwork(Method[NetworkConfigType]):
         """Build a model, train it, and load its best `snapshot`."""
 
     @abstractmethod
-    def decode(self, model: LinkPredictor, relation: EdgeType, vectors: Vectors) -> Scorer:
+    def decode(self, model: LinkPredictor, relation: EdgeType, vectors: Vectors) -> TensorScorer:
         """The relation's scorer, from the vectors of its two kinds."""
 
     def fit(self, task: Task) -> Self:
@@ -96,7 +97,7 @@ class GraphNetwork(Method[NetworkConfigType]):
         encoder = self.build_encoder(self.shape.metadata)
         return LinkPredictor(inputs, encoder, self.build_decoders(rng) if decoders is None else decoders, self.hops())
 
-    def scorer(self, graph: HeteroData, relation: EdgeType) -> Scorer:
+    def scorer(self, graph: HeteroData, relation: EdgeType) -> TensorScorer:
         return self.decode(self._fitted(), relation, self._encode(graph, relation[::2]))
 
     def embeddings(self, graph: HeteroData) -> Vectors:
@@ -138,7 +139,7 @@ class GraphNetwork(Method[NetworkConfigType]):
         return self.model
 
     def _attribute_matrices(self, graph: HeteroData) -> Vectors:
-        return {kind: self.attributes.matrix(graph, kind) for kind in self.attributes.types}
+        return {kind: torch.from_numpy(self.attributes.matrix(graph, kind)) for kind in self.attributes.types}
 
     def _encode(self, graph: HeteroData, kinds: Collection[str]) -> Vectors:
         for relation in GraphShape.of(graph).relations:

@@ -46,7 +46,7 @@ def cache_name(network: GraphNetwork[Any], graph: HeteroData, epochs: int) -> st
     for edges in edge_lists:
         digest.update(edges.tobytes())
     for kind in network.attributes.types:
-        digest.update(shape.node_types[kind].encode() + network.attributes.matrix(graph, kind).numpy().tobytes())
+        digest.update(shape.node_types[kind].encode() + network.attributes.matrix(graph, kind).tobytes())
     return digest.hexdigest()
 
 

@@ -13,7 +13,7 @@ from hetlink.embed.gnn.graph_network import GraphNetwork, NetworkConfig, Network
 from hetlink.embed.gnn.link_predictor import STEPS_PER_EPOCH, LearningRates, LinkPredictor, NetworkTrainer
 from hetlink.embed.gnn.message_graph import MessageGraph, Vectors
 from hetlink.embed.initial_weights import random_vectors
-from hetlink.embed.method import Abilities
+from hetlink.embed.interface import Abilities
 from hetlink.embed.softmax import CandidateSampler, EdgeGroups, softmax_loss
 from hetlink.embed.stopping import check_finite, train_epochs
 from hetlink.embed.task import Task

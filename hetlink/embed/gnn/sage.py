@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, cast
+from typing import Self, cast
 
 import numpy as np
 from torch import nn
@@ -14,11 +14,11 @@ from hetlink.embed.gnn.graph_network import GraphNetwork, NetworkConfig
 from hetlink.embed.gnn.link_predictor import STEPS_PER_EPOCH, LearningRates, LinkPredictor, NetworkTrainer, seeded_torch
 from hetlink.embed.gnn.message_graph import GraphShape, MessageGraph, Vectors
 from hetlink.embed.gnn.pretraining import cache_name, pretrained_weights
-from hetlink.embed.method import Abilities, Method
+from hetlink.embed.interface import Abilities
 from hetlink.embed.state_dicts import StateDict
 from hetlink.embed.stopping import train_epochs
 from hetlink.embed.task import LabelledPairs, Task
-from hetlink.evaluate.scorer import Scorer
+from hetlink.embed.tensors import TensorScorer
 from hetlink.schema import EdgeType
 
 NEGATIVES = 8  # for each scored edge
@@ -57,7 +57,7 @@ class Sage(GraphNetwork[SageConfig]):
     def build_decoders(self, rng: np.random.Generator) -> list[nn.Module]:
         return [FeedForwardDecoder(self.config.width, 1, rng) for _ in self.predicted]
 
-    def decode(self, model: LinkPredictor, relation: EdgeType, vectors: Vectors) -> Scorer:
+    def decode(self, model: LinkPredictor, relation: EdgeType, vectors: Vectors) -> TensorScorer:
         decoder = cast(FeedForwardDecoder, model.decoders[self.predicted.index(relation)])
         return decoder.scorer(vectors[relation[0]], vectors[relation[2]])
 
@@ -81,14 +81,14 @@ class Sage(GraphNetwork[SageConfig]):
 
         train_epochs(self, task, train_epoch, lambda: self.snapshot(trainer.averaged))
 
-    def refit(self, task: Task) -> Method[Any]:
+    def refit(self, task: Task) -> Self:
         """It starts from the same pre-trained weights: they saw only edges that it also has."""
         if self._pretrained is not None and self.shape.matches(GraphShape.of(task.graph)):
             name = cache_name(self, task.graph, self.pretraining_epochs(task))
             task = replace(task, cache={name: self._pretrained})
         return super().refit(task)
 
-    def fit_classes(self, task: Task, training: LabelledPairs, validation: LabelledPairs) -> list[Scorer]:
+    def fit_classes(self, task: Task, training: LabelledPairs, validation: LabelledPairs) -> list[TensorScorer]:
         rng, graph = np.random.default_rng(self.config.seed), self.prepare(task)
         with seeded_torch(self.config.seed, self.config.device):
             model = self.build_model(rng, [FeedForwardDecoder(self.config.width, len(task.train), rng)])

@@ -11,8 +11,9 @@ from torch import Tensor
 from torch_geometric.data import HeteroData
 
 from hetlink.embed.hyperparameters import EmbeddingConfig
+from hetlink.embed.interface import Abilities
 from hetlink.embed.kge.optimisation import Trainer
-from hetlink.embed.method import Abilities, Method, refuse_unseen_nodes
+from hetlink.embed.method import Method, refuse_unseen_nodes
 from hetlink.embed.similarity import Similarity, squares
 from hetlink.embed.state_dicts import StateDict, flatten, unflatten
 from hetlink.embed.stopping import train_epochs

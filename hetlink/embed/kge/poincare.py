@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hetlink.embed.interface import Abilities
 from hetlink.embed.kge.base import DistanceKGE, KGEConfig
-from hetlink.embed.method import Abilities
 
 LARGEST_NORM = 0.998  # nearer to the rim, float32 cannot tell distances apart
 BETA1, BETA2 = 0.8, 0.95  # Adam's decay of the gradient's mean and of its square

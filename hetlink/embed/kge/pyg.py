@@ -14,8 +14,9 @@ from torch_geometric.data import HeteroData
 from torch_geometric.nn.kge import KGEModel
 
 from hetlink.embed.hyperparameters import EmbeddingConfig, config_with_keywords
+from hetlink.embed.interface import Abilities
 from hetlink.embed.kge.optimisation import relation_weight
-from hetlink.embed.method import Abilities, Method, refuse_unseen_nodes
+from hetlink.embed.method import Method, refuse_unseen_nodes
 from hetlink.embed.registry import register_method
 from hetlink.embed.state_dicts import StateDict, flatten, unflatten
 from hetlink.embed.stopping import check_finite, train_epochs

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hetlink.embed.interface import Abilities
 from hetlink.embed.kge.base import DistanceKGE, KGEConfig
-from hetlink.embed.method import Abilities
 from hetlink.errors import InputError
 
 

@@ -13,7 +13,8 @@ from torch_geometric.data import HeteroData
 from hetlink.embed.averaging import TensorAverage
 from hetlink.embed.hyperparameters import EmbeddingConfig
 from hetlink.embed.initial_weights import random_vectors
-from hetlink.embed.method import Abilities, Method, refuse_unseen_nodes
+from hetlink.embed.interface import Abilities
+from hetlink.embed.method import Method, refuse_unseen_nodes
 from hetlink.embed.state_dicts import StateDict, flatten, unflatten
 from hetlink.embed.stopping import check_finite, train_epochs
 from hetlink.embed.task import Task

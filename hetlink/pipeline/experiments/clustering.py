@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
-from torch_geometric.data import HeteroData
 
 from hetlink.cypher.catalog import GraphRecord
 from hetlink.cypher.database import Database
@@ -16,6 +14,7 @@ from hetlink.embed.registry import find_method
 from hetlink.errors import InputError, near_matches
 from hetlink.folders import replacing
 from hetlink.graph.folds import Split
+from hetlink.graph.in_memory import Graph
 from hetlink.pipeline.drawing import Splitter
 from hetlink.pipeline.experiments.measuring import failure
 from hetlink.pipeline.inventory import whole_graph
@@ -58,7 +57,7 @@ def cluster(
     settings = embedding_settings(methods, hyperparameters or {})
     kind = find_kind(whole_graph(db, graph), kind)
     split = Splitter(db, graph).split([], seed=seed)
-    nodes, counts = _categorised(split.graph, kind)
+    nodes, counts = _categorised(split.arrays, kind)
     store, name = ResultStore(Path(out) / "clusters"), split.origin.graph
     shared = {"graph": name, "kind": kind, "seed": seed, "fingerprint": split.origin.fingerprint, "version": VERSION}
     rows, placed = [], []
@@ -102,10 +101,10 @@ def find_kind(record: GraphRecord, kind: str) -> str:
     return found
 
 
-def _categorised(graph: HeteroData, kind: str) -> tuple[pd.DataFrame, dict[str, float]]:
+def _categorised(graph: Graph, kind: str) -> tuple[pd.DataFrame, dict[str, float]]:
     """The nodes that are in exactly one top category, indexed by position, and the counts that describe them."""
     parents = [store.edge_index for r, store in graph.edge_items() if store.hierarchy and r[0] == r[2] == kind]
-    categories, members = top_categories(torch.cat(parents, dim=1).numpy(), graph[kind].num_nodes)
+    categories, members = top_categories(np.concatenate(parents, axis=1), graph[kind].num_nodes)
     memberships = members.sum(axis=0)
     rows, positions = np.nonzero(members & (memberships == 1))
     sizes = np.unique(rows, return_counts=True)[1]
@@ -129,7 +128,7 @@ def _categorised(graph: HeteroData, kind: str) -> tuple[pd.DataFrame, dict[str, 
 def _measure(split: Split, kind: str, nodes: pd.DataFrame, method: str, hyperparameters: dict[str, Any]) -> Record:
     start = time.perf_counter()
     try:
-        vectors = fit(split, method, hyperparameters).embeddings(split.task().graph)[kind].numpy()[nodes.index]
+        vectors = fit(split, method, hyperparameters).embeddings(split.task().graph)[kind][nodes.index]
         scores, placed = cluster_vectors(vectors, nodes["category_identifier"].factorize()[0], split.seed)
     except Exception as error:
         return failure(error)

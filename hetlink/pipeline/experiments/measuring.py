@@ -82,7 +82,7 @@ def _measured(trained: Trained, baseline: Baseline, cells: list[Cell]) -> list[R
     split, heads = trained.split, cells[0].heads
     task, validation, outcomes = split.task(), {}, {}
     for r in split.edges:  # one at a time, since a model may hold only the scorer last asked for
-        scorer = oriented(trained.fitted.scorer(r), split.graph[r].symmetric)
+        scorer = oriented(trained.fitted.scorer(r), split.arrays[r].symmetric)
         validation[r] = validation_mrr(replace(task, validation={r: task.validation[r]}), {r: scorer})
         outcomes[r] = trained.outcomes(r, [cell.candidates for cell in cells], heads=heads)
 

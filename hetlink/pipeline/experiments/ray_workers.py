@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from hetlink.embed import registry
-from hetlink.embed.method import Method
+from hetlink.embed.interface import AnyMethod
 from hetlink.errors import HetlinkError, InputError
 from hetlink.graph.folds import Split
 from hetlink.pipeline.experiments.measuring import Baseline, Finished, failed, measure_cells
@@ -75,6 +75,6 @@ def measure_jobs(jobs: Iterable[tuple[Baseline, list[Cell]]]) -> Iterator[Finish
     yield from collect(until=0)
 
 
-def _measure(split: Split, cells: list[Cell], method: type[Method[Any]]) -> list[Finished]:
+def _measure(split: Split, cells: list[Cell], method: type[AnyMethod]) -> list[Finished]:
     registry.METHODS[cells[0].method] = method  # a user's own method is registered in the client alone
     return list(measure_cells(Baseline(split), cells))

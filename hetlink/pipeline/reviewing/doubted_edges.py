@@ -2,14 +2,13 @@
 
 import numpy as np
 import pandas as pd
-import torch
-from torch_geometric.data import HeteroData
 
 from hetlink.cypher.database import Database
 from hetlink.errors import InputError
 from hetlink.evaluate.scorer import score_pairs
 from hetlink.graph.edges import mirrored
 from hetlink.graph.folds import Seen
+from hetlink.graph.in_memory import Graph
 from hetlink.graph.naming import named_pairs
 from hetlink.pipeline.drawing import Splitter
 from hetlink.pipeline.options import LIST_LIMIT, Names, check_limit, check_seed, listed
@@ -50,18 +49,18 @@ def doubts(db: Database, graph: str, relation: Names, *, limit: int | None = LIS
 
 
 def _scored_as_hidden(model: Predictor, relation: EdgeType, seed: int) -> pd.DataFrame:
-    edges, graph = model.split.edges[relation].up_to(Seen.ALL).numpy(), model.fitted.graph
+    edges, graph = model.split.edges[relation].up_to(Seen.ALL), model.fitted.graph
     folds = _deal(edges, FOLDS_IF_SMALL if edges.shape[1] <= LARGE_RELATION else FOLDS_IF_LARGE, seed)
     scores, priors = np.empty((2, edges.shape[1]))
     for fold in track(np.unique(folds).tolist(), f"Hiding {relation[1]} edges"):
         hidden = edges[:, folds == fold]
-        blind = without_edges(model, _joining(graph, relation, torch.from_numpy(hidden)))
+        blind = without_edges(model, _joining(graph, relation, hidden))
         scores[folds == fold] = score_pairs(blind.scorer(relation), hidden)
         priors[folds == fold] = score_pairs(blind.prior_scorer(relation), hidden)
     scores = model.calibrations[relation].probability(scores)
     priors = model.prior_calibrations[relation].probability(priors)
     columns = {"score": scores / (scores + priors), "model_score": scores, "prior": priors}
-    return named_pairs(model.split.graph, relation, pd.DataFrame({"source": edges[0], "target": edges[1]} | columns))
+    return named_pairs(model.split.arrays, relation, pd.DataFrame({"source": edges[0], "target": edges[1]} | columns))
 
 
 def _deal(edges: np.ndarray, fold_count: int, seed: int) -> np.ndarray:
@@ -72,9 +71,9 @@ def _deal(edges: np.ndarray, fold_count: int, seed: int) -> np.ndarray:
     return folds % fold_count
 
 
-def _joining(graph: HeteroData, relation: EdgeType, pairs: torch.Tensor) -> dict[EdgeType, torch.Tensor]:
+def _joining(graph: Graph, relation: EdgeType, pairs: np.ndarray) -> dict[EdgeType, np.ndarray]:
     """The pairs as each relation between their kinds would hold them. As in a split, none may restate a hidden edge."""
     source, _, target = relation
     pairs = mirrored(pairs, source == target)
     between = [other for other in graph.edge_types if {other[0], other[2]} == {source, target}]
-    return {other: pairs if other[0] == source else pairs.flip(0) for other in between}
+    return {other: pairs if other[0] == source else pairs[::-1] for other in between}

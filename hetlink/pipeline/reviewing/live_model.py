@@ -8,13 +8,12 @@ from functools import cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import torch
 from scipy.special import expit
 
 from hetlink.cypher.database import Database
 from hetlink.cypher.fingerprint import fingerprint_of
 from hetlink.cypher.stored import StoredGraph
-from hetlink.embed.method import MethodOnGraph
+from hetlink.embed.interface import MethodOnGraph
 from hetlink.evaluate.calibration import Calibration
 from hetlink.evaluate.scorer import Reversed, Scorer
 from hetlink.explain import list_habits
@@ -89,9 +88,8 @@ class LiveModel:
         if without:
             changed = self._without(without)
             scorers = changed.scorer(self.relation), changed.prior_scorer(self.relation)
-        source, target = (torch.tensor([self._position(node)]) for node in (pair.start, pair.end))
-        with torch.no_grad():
-            score, prior = (scorer.block(source, target).float().numpy()[0] for scorer in scorers)
+        source, target = (np.array([self._position(node)]) for node in (pair.start, pair.end))
+        score, prior = (scorer.block(source, target)[0] for scorer in scorers)
         log_odds = float(predictor.calibrations[self.relation].log_odds(score)[0])
         prior_probability = float(predictor.prior_calibrations[self.relation].probability(prior)[0])
         return Estimate(float(expit(log_odds)), prior_probability), log_odds
@@ -100,15 +98,14 @@ class LiveModel:
         removed = defaultdict(list)
         for start, step, end in edges:
             removed[step.relation].append([self._position(start), self._position(end)][:: 1 if step.forward else -1])
-        return without_edges(self._predictor, {relation: torch.tensor(pairs).T for relation, pairs in removed.items()})
+        return without_edges(self._predictor, {relation: np.array(pairs).T for relation, pairs in removed.items()})
 
     def _lists(self, scorer: Scorer, calibration: Calibration, nodes: Sequence[int], as_source: bool) -> np.ndarray:
         positions = self._positions(self.link(as_source).end)
-        askers, known = torch.tensor([self._position(node) for node in nodes]), positions != ABSENT
-        with torch.no_grad():
-            scores = (scorer if as_source else Reversed(scorer)).block(askers, torch.from_numpy(positions[known]))
+        askers, known = np.array([self._position(node) for node in nodes]), positions != ABSENT
+        scores = (scorer if as_source else Reversed(scorer)).block(askers, positions[known])
         lists = np.full((len(nodes), len(positions)), -np.inf)
-        lists[:, known] = [calibration.log_odds(row) for row in scores.float().numpy()]
+        lists[:, known] = [calibration.log_odds(row) for row in scores]
         return lists
 
     def _find_habits(self, as_source: bool) -> ListHabits:
@@ -129,19 +126,22 @@ class LiveModel:
 
     def _find_positions(self, kind: str) -> np.ndarray:
         """Where each of the snapshot's nodes stands in the model, or ABSENT."""
-        graph = self._predictor.split.graph
+        graph = self._predictor.split.arrays
         trained = graph[kind].identifier if kind in graph.node_types else []
         positions = {identifier: position for position, identifier in enumerate(trained)}
         return np.array([positions.get(node, ABSENT) for node in self._adjacency.graph[kind].identifier], dtype=int)
 
 
-def without_edges(predictor: Predictor, removed: dict[EdgeType, torch.Tensor]) -> Predictor:
+def without_edges(predictor: Predictor, removed: dict[EdgeType, np.ndarray]) -> Predictor:
     """The same weights on a graph that lacks these [2, n] pairs."""
     graph, known = copy.copy(predictor.fitted.graph), dict(predictor.split.edges)
     for relation in set(removed) & set(graph.edge_types):
         store, pairs = graph[relation], mirrored(removed[relation], graph[relation].symmetric)
-        kept = np.flatnonzero(~among(store.edge_index, pairs).numpy())
-        store.edge_index, store.attributes = store.edge_index[:, kept], attributes_at(store.get("attributes"), kept)
+        kept = np.flatnonzero(~among(store.edge_index, pairs))
+        store.edge_index, store.attributes = (
+            store.edge_index.take(kept, axis=1),
+            attributes_at(store.get("attributes"), kept),
+        )
         if relation in known:  # which the prior counts
             known[relation] = Folds(*(fold[:, ~among(fold, pairs)] for fold in vars(known[relation]).values()))
     split = replace(predictor.split, edges=known)

@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
-from torch_geometric.data import HeteroData
 
 from hetlink.cypher import sampling
 from hetlink.cypher.stored import StoredGraph
 from hetlink.graph.folds import Seen
+from hetlink.graph.in_memory import Graph
 from hetlink.graph.visibility import Visibility
 from hetlink.pipeline.options import SplitOptions
 from hetlink.schema import EdgeType, Relation
@@ -29,7 +29,7 @@ class SplitKind(ABC):
     """Draws one split. `hide` is called for each relation whose `draw` fills every fold."""
 
     def __init__(
-        self, stored: StoredGraph, graph: HeteroData, predicted: list[EdgeType], options: SplitOptions, seed: int
+        self, stored: StoredGraph, graph: Graph, predicted: list[EdgeType], options: SplitOptions, seed: int
     ) -> None:
         self.stored, self.predicted, self.options, self.seed = stored, predicted, options, seed
         self.relations = [relation for relation in stored.record.relations if relation.edge_type in graph.edge_types]

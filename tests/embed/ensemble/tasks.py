@@ -58,7 +58,9 @@ def planted(**flags):
 
 def ranks(method, task):
     ((relation, held_out),) = task.validation.items()
-    return rank_edges(method.scorer(task.graph, relation), held_out.numpy(), task.candidates(relation)).filtered
+    return rank_edges(
+        graphs.scorer_of(method, task.graph, relation), held_out.numpy(), task.candidates(relation)
+    ).filtered
 
 
 def all_scores(method, task):

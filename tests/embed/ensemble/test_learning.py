@@ -32,7 +32,7 @@ from tests.embed.ensemble.tasks import (
     task_of,
     within_groups,
 )
-from tests.embed.graphs import with_validation_edges
+from tests.embed.graphs import in_arrays, with_validation_edges
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,7 @@ def model(task):
 
 def test_finds_a_planted_structure_that_degree_misses(task, model):
     assert np.mean(ranks(model, task) <= 6) > 0.95  # a group has 6 diseases
-    assert np.mean(ranks(Degree().fit(task), task) <= 6) < 0.2
+    assert np.mean(ranks(Degree().fit(in_arrays(task)), task) <= 6) < 0.2
 
 
 def test_cold_sources_get_the_targets_of_their_group(task, model):
@@ -70,7 +70,7 @@ def test_a_shuffled_graph_gives_no_gain_over_degree():
             present ^= {(a, b), (c, d), (a, d), (c, b)}
             edges[1, [i, j]] = d, b
     task = split(TREATS, edges, side_edges(rng), rng)
-    ours, baseline = (ranks(method, task).mean() for method in (Ensemble().fit(task), Degree().fit(task)))
+    ours, baseline = (ranks(method, task).mean() for method in (Ensemble().fit(task), Degree().fit(in_arrays(task))))
     # A leak in training would teach the network something false, and so make it worse.
     assert ours == pytest.approx(baseline, rel=0.1)
 

@@ -1,27 +1,18 @@
-"""PyG's `HeteroData` as nested dicts: a table for each store's lists, and its tensors and flags as they are."""
+"""A graph as nested dicts: a table for each store's lists, and its arrays and flags as they are."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from torch_geometric.data import HeteroData
-
 from hetlink.formats.parquet_columns import pack_table, unpack_table
-
-WHOLE_GRAPH = "_global_store"  # PyG's key for what belongs to no kind or relation
-
-
-def graph_tree(stores: Mapping[Any, Mapping[str, Any]]) -> dict[str, Any]:
-    """From `HeteroData.to_dict()`, in which a kind's key is its name and a relation's is a tuple."""
-    return {
-        "values": dict(stores.get(WHOLE_GRAPH, {})),
-        "stores": {key: _store_tree(store) for key, store in stores.items() if key != WHOLE_GRAPH},
-    }
+from hetlink.graph.in_memory import Graph
 
 
-def graph_from_tree(tree: Mapping[str, Any]) -> HeteroData:
-    graph = HeteroData()
-    for name, value in tree["values"].items():
-        setattr(graph, name, value)
+def graph_tree(graph: Graph) -> dict[str, Any]:
+    return {"values": dict(graph.values), "stores": {key: _store_tree(store) for key, store in graph.stores.items()}}
+
+
+def graph_from_tree(tree: Mapping[str, Any]) -> Graph:
+    graph = Graph(**tree["values"])
     for key, store in tree["stores"].items():
         graph[key].update(store["values"])
         if "table" in store:
