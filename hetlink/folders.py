@@ -1,5 +1,6 @@
 """Where hetlink keeps its files, and how it writes them."""
 
+import hashlib
 import os
 import secrets
 from collections.abc import Iterator
@@ -34,3 +35,8 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def graph_copy_path(graph: str) -> Path:
+    """Where `shortlist` and `explain` keep the graph that they last read."""
+    return home() / "graphs" / f"{hashlib.sha256(graph.encode()).hexdigest()[:16]}.safetensors"

@@ -1,5 +1,6 @@
 """The command line: a thin layer on the Python API. Commands import what they need when they run."""
 
+import gc
 import io
 import sys
 
@@ -16,6 +17,9 @@ from hetlink.cli import (
     study_commands,
 )
 from hetlink.errors import HetlinkError
+
+# At Python's 700, searching for cycles takes a fifth of the time of the imports.
+OBJECTS_PER_COLLECTION = 100_000
 
 app = typer.Typer(
     help="Predict missing links in biomedical knowledge graphs inside Neo4j.",
@@ -38,6 +42,7 @@ for commands in (
 
 
 def main() -> None:
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     _accept_any_character()
     try:
         app(prog_name="hetlink")

@@ -1,8 +1,8 @@
 """Between NumPy's arrays, which the pipeline works in, and the tensors that methods written in PyTorch work in."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 import torch
@@ -62,5 +62,12 @@ def hetero_data(graph: Graph) -> HeteroData:
     for name, value in graph.values.items():
         setattr(data, name, value)
     for key, store in graph.stores.items():
-        data[key].update({name: to_tensor(v) if isinstance(v, np.ndarray) else v for name, v in store.items()})
+        data[key].update({name: _for_pyg(value) for name, value in store.items()})
     return data
+
+
+def _for_pyg(value: Any) -> Any:
+    """A column from a file becomes a plain list."""
+    if isinstance(value, np.ndarray):
+        return to_tensor(value)
+    return list(value) if isinstance(value, Sequence) and not isinstance(value, str | list) else value

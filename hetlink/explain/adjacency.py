@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from hetlink.graph.edges import adjacency_matrix
 from hetlink.graph.naming import NodeFinder
 from hetlink.graph.near_copies import NearCopies
 from hetlink.graph.steps import Step, Steps
@@ -41,8 +42,11 @@ class Adjacency:
 
         parts = [self._entries(index, step) for index, step in enumerate(self.all_steps)]
         starts, ends, step_indices, specificity = map(np.concatenate, zip(*parts, strict=True))
-        order = np.argsort(starts, kind="stable")
-        self.offsets = np.concatenate([[0], np.bincount(starts, minlength=self.node_count).cumsum()])
+        # A sparse matrix sorts its entries by counting, which takes one pass.
+        by_start = adjacency_matrix(
+            np.stack([starts, np.arange(len(starts), dtype=np.int32)]), (self.node_count, len(starts))
+        )
+        order, self.offsets = by_start.indices.astype(np.intp), by_start.indptr.astype(np.intp)
         self.ends, self.step_indices, self.specificity = ends[order], step_indices[order], specificity[order]
 
     def node(self, kind: str, position: int) -> int:
@@ -79,7 +83,7 @@ class Adjacency:
     def entries_of(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The entries of several nodes, and for each where its start stands in `nodes`."""
         counts = self.offsets[nodes + 1] - self.offsets[nodes]
-        owners = np.repeat(np.arange(len(nodes)), counts)
+        owners = np.repeat(np.arange(len(nodes), dtype=np.int32), counts)
         return np.arange(len(owners)) + np.repeat(self.offsets[nodes] - (counts.cumsum() - counts), counts), owners
 
     def edge(self, start: int, entry: int) -> Edge:
@@ -99,16 +103,16 @@ class Adjacency:
 
     def neighbours(self, node: int, *steps: Step) -> np.ndarray:
         """Where any of these steps leads from a node of their first kind. They may be of denials."""
-        row, found = self.position(node), [np.empty(0, dtype=int)]
-        for step in steps:
-            matrix = self.steps.matrix(step)
-            found.append(matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]] + self.first[step.end])
-        return np.unique(np.concatenate(found))
+        return np.unique(np.concatenate([np.empty(0, dtype=int), *(self._row(node, step) for step in steps)]))
+
+    def _row(self, node: int, step: Step) -> np.ndarray:
+        matrix, row = self.steps.matrix(step), self.position(node)
+        return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]] + self.first[step.end]
 
     def edges_between(self, start: int, end: int) -> list[Edge]:
         """Those of denials too."""
         steps = self.steps.between(self.kind(start), self.kind(end))
-        return [Edge(start, step, end) for step in steps if end in self.neighbours(start, step)]
+        return [Edge(start, step, end) for step in steps if end in self._row(start, step)]
 
     def copies_of(self, node: int) -> np.ndarray:
         kind = self.kind(node)

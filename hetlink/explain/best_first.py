@@ -50,6 +50,8 @@ class PathsTo:
     ) -> None:
         self._adjacency, self._weights, self.target = adjacency, weights, target
         self._is_open, self._through = is_open, through
+        # A shortlist's sources share their hubs, so each node's bound as a first inner node is kept.
+        self._first_bounds, self._is_bounded = np.zeros(adjacency.node_count), np.zeros(adjacency.node_count, bool)
         arrival = np.zeros(adjacency.node_count)
         entries = adjacency.entries(target)
         last_weights = weights.last[adjacency.backward_indices[adjacency.step_indices[entries]]]
@@ -65,12 +67,17 @@ class PathsTo:
 
     def bounds(self, nodes: np.ndarray) -> np.ndarray:
         """The most that a path can weigh from each of these nodes on, if it is the path's first inner node."""
-        bounds = np.zeros(len(nodes))
+        new = nodes[self._is_open[nodes] & ~self._is_bounded[nodes]]
         for must_pass in (False, True):
-            rows = np.flatnonzero(self._is_open[nodes] & (self._through[nodes] != must_pass))
-            entries, owners = self._adjacency.entries_of(nodes[rows])
-            np.maximum.at(bounds, rows[owners], self._reach(entries, STEPS_AFTER_FIRST, must_pass)[1])
-        return bounds
+            starts = new[self._through[new] != must_pass]
+            entries, owners = self._adjacency.entries_of(starts)
+            beyond = self._bounds[STEPS_AFTER_FIRST - 1, must_pass][self._adjacency.ends[entries]]
+            leads_on = np.flatnonzero(beyond > 0)
+            self._first_bounds[starts] = 0 if must_pass else self._bounds[1, False][starts]
+            reach = self._inner_strengths(entries[leads_on]) * beyond[leads_on]
+            np.maximum.at(self._first_bounds, starts[owners[leads_on]], reach)
+        self._is_bounded[new] = True
+        return self._first_bounds[nodes]
 
     def onward(
         self, node: int, avoided: frozenset[int], steps_left: int = STEPS_AFTER_FIRST, must_pass: bool = True
@@ -100,7 +107,7 @@ class PathsTo:
 
     def _one_step_further(self, bounds: np.ndarray) -> np.ndarray:
         """An inner step weighs the same both ways, so it is taken backward from the nodes that have a bound."""
-        adjacency, reached, further = self._adjacency, np.flatnonzero(bounds), bounds.copy()
+        adjacency, reached, further = self._adjacency, np.flatnonzero(bounds > 0), bounds.copy()
         entries, owners = adjacency.entries_of(reached)
         np.maximum.at(further, adjacency.ends[entries], self._inner_strengths(entries) * bounds[reached][owners])
         return further * self._is_open

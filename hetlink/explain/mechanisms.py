@@ -5,6 +5,7 @@ drugs that node is the drug's target, which is the part of a mechanism that the 
 """
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,7 @@ class Mechanisms:
         known += [[adjacency.first[source_kind]], [adjacency.first[target_kind]]]
         self._weights = learn_step_weights(adjacency, known, self._of_other_kinds | self._needs_own_kinds)
         self._latest: PathsTo | None = None  # a shortlist asks about one target many times
+        self._shared = lru_cache(len(adjacency.all_steps))(self._count_shared)
         self._holders: dict[Step, tuple[np.ndarray, np.ndarray]] = {}
 
     def between(self, source: int, target: int, through: np.ndarray | None = None) -> Iterator[Mechanism]:
@@ -114,11 +116,17 @@ class Mechanisms:
             step, here = adjacency.all_steps[index], adjacency.step_indices[entries] == index
             ends = adjacency.ends[entries[here]] - adjacency.first[step.end]
             linked_holders, focus = self._holders_by(step)
-            sharing[here] = adjacency.steps.matrix(step)[partners - first].sum(axis=0)[ends]
+            sharing[here] = self._shared(step, tuple(partners.tolist()))[ends]
             others = linked_holders[ends] - self._is_linked[source - first]
             rate = (sharing[here] + PRIOR_HOLDERS * usual_rate) / (others + PRIOR_HOLDERS)
             promise[here] = self._weights.first[index] * rate * focus[ends]
         return promise, sharing
+
+    def _count_shared(self, step: Step, partners: tuple[int, ...]) -> np.ndarray:
+        """For each node that the step leads to, from how many of the partners."""
+        matrix = self._adjacency.steps.matrix(step)
+        rows = np.array(partners, dtype=int) - self._adjacency.first[step.start]
+        return np.bincount(matrix[rows].indices, minlength=matrix.shape[1])
 
     def _holders_by(self, step: Step) -> tuple[np.ndarray, np.ndarray]:
         """For each node that the step leads to: its holders with a known link, and its mean share of their edges."""

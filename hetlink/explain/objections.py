@@ -1,8 +1,7 @@
 """The known edges that speak against a pair. What counts is read from the graph, never from a relation's name."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cache
 
 import numpy as np
@@ -22,7 +21,7 @@ class Objections:
         self._denials = [step for step in parallel if step.relation in denials]
         others = (step for step in parallel if step.relation not in denials and step.relation not in adjacency.denials)
         self._rivals = [step for step in others if _seldom_coincide(adjacency, link, step)]
-        self._names = cache(self._index_names)
+        self._names = cache(lambda kind: _Names(adjacency.graph[kind].name))
 
     def against(self, source: int, target: int) -> list[str]:
         """A sentence for each edge: of the pair itself, to a namesake of either end, and of a near-copy."""
@@ -52,14 +51,26 @@ class Objections:
         adjacency, kind = self._adjacency, self._adjacency.kind(node)
         kinds = dict.fromkeys(step.end for step in adjacency.steps.between(linked_kind))
         spellings = _spellings(adjacency, kind, adjacency.position(node))
-        indices = (self._names(other) for other in kinds if other not in (kind, linked_kind))
-        return sorted({namesake for index in indices for words in spellings for namesake in index.get(words, ())})
+        others = (other for other in kinds if other not in (kind, linked_kind))
+        found = (
+            (other, position) for other in others for words in spellings for position in self._names(other).of(words)
+        )
+        return sorted({adjacency.node(*namesake) for namesake in found})
 
-    def _index_names(self, kind: str) -> dict[frozenset[str], list[int]]:
-        index = defaultdict(list)
-        for position, name in enumerate(self._adjacency.graph[kind].name):
-            index[_words(name)].append(self._adjacency.node(kind, position))
-        return index
+
+class _Names:
+    """One kind's names as one text, which is searched sooner than each name is cut into words."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = [name.casefold() for name in names]
+        self._text, self._ends = " ".join(self._names), np.cumsum(np.fromiter(map(len, self._names), int) + 1)
+        self.of = cache(self._find)
+
+    def _find(self, words: frozenset[str]) -> list[int]:
+        """The positions of the names that are made of these words."""
+        places = [match.start() for match in re.finditer(re.escape(max(words, key=len)), self._text)]
+        holders = ((p, self._names[p]) for p in np.searchsorted(self._ends, places, side="right").tolist())
+        return [p for p, name in holders if all(word in name for word in words) and _words(name) == words]
 
 
 def _spellings(adjacency: Adjacency, kind: str, position: int) -> set[frozenset[str]]:

@@ -1,6 +1,7 @@
 """Learns from a relation's known edges which steps tell of it, so that no rule has to name a relation."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -31,7 +32,7 @@ def learn_step_weights(adjacency: Adjacency, known: np.ndarray, is_open: np.ndar
     equal = np.ones(len(adjacency.all_steps), dtype=np.float32)
     if known.shape[1] <= SHUFFLES:
         return StepWeights(equal, equal, equal)
-    sources, targets = np.random.default_rng(0).permutation(known, axis=1)[:, :SAMPLED_EDGES]
+    sources, targets = known[:, np.random.default_rng(0).permutation(known.shape[1])[:SAMPLED_EDGES]]
     from_sources, from_targets = (_FirstSteps(adjacency, nodes, is_open) for nodes in (sources, targets))
     first = from_sources.weights_against(from_targets.reached(equal))
     from_end = from_targets.weights_against(from_sources.reached(first))
@@ -79,9 +80,25 @@ def _inner_weights(
             matrix = adjacency.damped(step)
             onward = from_sources[:, starts] @ matrix
             beyond = from_targets[:, ends] if step.start == step.end else from_targets[:, starts] @ matrix
-            for shift in range(1 + SHUFFLES):
-                strengths[shift, index] = onward.multiply(beyond[np.roll(np.arange(count), -shift)]).sum(axis=1)
+            strengths[:, index] = _shifted_products(onward, beyond)
     return _weights(np.maximum(strengths, strengths[:, adjacency.backward_indices]))
+
+
+def _shifted_products(left: sparse.csr_array, right: sparse.csr_array) -> np.ndarray:
+    """[1 + SHUFFLES, rows]: the dot product of each left row with the right row that is so many further on."""
+    count = left.shape[0]
+    products, dense = np.zeros((1 + SHUFFLES, count)), np.zeros(left.shape[1], dtype=np.float32)
+    lefts, rights = (
+        [(m.indices[start:stop].astype(np.intp), m.data[start:stop]) for start, stop in pairwise(m.indptr)]
+        for m in (left, right)
+    )
+    for row, (columns, values) in enumerate(lefts):
+        dense[columns] = values
+        for shift in range(1 + SHUFFLES if len(columns) else 0):
+            other_columns, other_values = rights[(row + shift) % count]
+            products[shift, row] = dense.take(other_columns) @ other_values
+        dense[columns] = 0
+    return products
 
 
 def _weights(strengths: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from hetlink.formats.parquet_columns import pack_table, unpack_table
+from hetlink.formats.parquet_columns import PackedColumn, pack_table, packed_columns, unpack_table
 from hetlink.graph.in_memory import Graph
 
 
@@ -16,14 +16,14 @@ def graph_from_tree(tree: Mapping[str, Any]) -> Graph:
     for key, store in tree["stores"].items():
         graph[key].update(store["values"])
         if "table" in store:
-            graph[key].update(unpack_table(store["table"]))
+            graph[key].update(packed_columns(store["table"]))
         if "attributes" in store:
             graph[key].attributes = unpack_table(store["attributes"])
     return graph
 
 
 def _store_tree(store: Mapping[str, Any]) -> dict[str, Any]:
-    columns = {name: value for name, value in store.items() if isinstance(value, list)}
+    columns = {name: value for name, value in store.items() if isinstance(value, list | PackedColumn)}
     tree: dict[str, Any] = {"values": {name: store[name] for name in store if name not in (*columns, "attributes")}}
     if columns:
         tree["table"] = pack_table(columns)

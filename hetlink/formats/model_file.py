@@ -7,13 +7,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hetlink.embed import registry
 from hetlink.embed.interface import ArrayMethod, MethodOnGraph
 from hetlink.errors import InputError, UnsavableError
 from hetlink.evaluate.calibration import Calibration
 from hetlink.formats.container import Tree, read_file, write_file
 from hetlink.formats.split_file import split_from_tree, split_tree
-from hetlink.graph.folds import Split
+from hetlink.graph.folds import Seen, Split
 from hetlink.graph.in_memory import Graph
 from hetlink.schema import EdgeType
 
@@ -36,8 +38,15 @@ class SavedModel:
 
 def write_model(model: SavedModel, path: str | Path) -> Path:
     record = {"settings": model.settings, "metrics": model.metrics, "baseline": model.baseline, "audit": model.audit}
+    graph = _what_is_read(model)
+    in_folds = [
+        r for r, folds in model.split.edges.items() if np.array_equal(graph[r].edge_index, folds.up_to(Seen.ALL))
+    ]
+    for relation in in_folds:
+        graph[relation].edge_index = graph[relation].edge_index[:, :0]
     tree = {
-        "split": split_tree(replace(model.split, arrays=_what_is_read(model))),
+        "split": split_tree(replace(model.split, arrays=graph)),
+        "edges in folds": in_folds,  # the relations whose edges the graph would only list again
         "method": model.method,
         "fitted": _method_tree(model.fitted.method),
         "calibrations": _calibrations_tree(model.calibrations),
@@ -54,6 +63,8 @@ def read_model(path: str | Path) -> SavedModel:
 
 def _model(tree: Mapping[str, Any]) -> SavedModel:
     split, record = split_from_tree(tree["split"]), json.loads(tree["record"])
+    for relation in tree.get("edges in folds", ()):
+        split.arrays[relation].edge_index = split.edges[relation].up_to(Seen.ALL)
     return SavedModel(
         split=split.without_other_edges(),
         method=tree["method"],

@@ -19,7 +19,7 @@ WHOLE_GRAPH = "_global_store"  # PyG's key for what belongs to no kind or relati
 
 
 def migrate(content: str, tensors: Mapping[str, np.ndarray]) -> tuple[str, Tree]:
-    """What the file contains, and its tree in format 2."""
+    """What the file contains, and its tree in today's format."""
     root = _decode(json.loads(content), tensors)
     noun, convert = {"Split": ("export", _split), "Predictor": ("model", _model)}[root["class"]]
     return noun, convert(root)

@@ -1,11 +1,12 @@
 """A split: a training graph, and the edges and negatives held out from it. It needs no database."""
 
 import copy
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,14 +15,15 @@ from hetlink.embed.array_task import ArrayTask
 from hetlink.errors import HetlinkError
 from hetlink.evaluate.candidates import Candidates
 from hetlink.graph.edges import mirrored
-from hetlink.graph.in_memory import Graph
-from hetlink.graph.lookup import ABSENT, locate, pack
+from hetlink.graph.in_memory import Graph, Store
+from hetlink.graph.lookup import is_among, locate, pack, values_at
 from hetlink.graph.naming import named_pairs
 from hetlink.schema import EdgeType, PathKind, Relation
 
 if TYPE_CHECKING:
     from torch_geometric.data import HeteroData
 
+Value = TypeVar("Value")
 Attributes = dict[str, list[Any]]  # by property: a value for each node or edge, or None
 
 
@@ -120,8 +122,9 @@ class Split:
             elif self.setting == "partial":
                 store.edge_index = train[relation]
             if relation in self.edge_attributes:
-                every, attributes = self.edge_attributes[relation]
-                store.attributes = attributes_at(attributes, locate(pack(store.edge_index), pack(every)))
+                store.attributes = self._kept(
+                    ("attributes", relation, seen), partial(self._attributes, relation, store)
+                )
         return ArrayTask(
             graph=graph,
             train=train,
@@ -130,15 +133,26 @@ class Split:
             train_negatives={r: pairs.up_to(seen) for r, pairs in self.negatives.items()},
             validation_negatives={r: pairs.validation for r, pairs in self.negatives.items() if seen == Seen.TRAINING},
             split_kind=self.kind,
-            known_negatives={r: _without(pairs.up_to(seen), train[r]) for r, pairs in self.known_negatives.items()},
+            known_negatives={r: without(pairs.up_to(seen), train[r]) for r, pairs in self.known_negatives.items()},
             features=self.features,
             weight=self.weight,
             dated_by=self.details.get("by") if self.kind == "time" else None,
         )
 
+    def _attributes(self, relation: EdgeType, store: Store) -> Attributes | None:
+        every, attributes = self.edge_attributes[relation]
+        return attributes_at(attributes, locate(pack(store.edge_index), pack(every)))
+
+    def _kept(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        """A run asks for the same things many times."""
+        kept = vars(self).setdefault("_values", {})
+        if key not in kept:
+            kept[key] = make()
+        return kept[key]
+
     def _learned(self, relation: EdgeType, seen: Seen) -> np.ndarray:
         edges = self.edges[relation].up_to(seen)
-        return _without(edges, self.withheld[relation].after(seen)) if relation in self.withheld else edges
+        return without(edges, self.withheld[relation].after(seen)) if relation in self.withheld else edges
 
     def to_frame(self) -> pd.DataFrame:
         """Every edge and negative of every fold, with identifiers and names.
@@ -163,6 +177,9 @@ class Split:
 
     def candidates(self, relation: EdgeType, seen: Seen, choice: str = "all") -> Candidates:
         """The pairs outside the folds seen, withheld or not. `linked` keeps only targets with an edge in some fold."""
+        return self._kept((relation, seen, choice), partial(self._candidates, relation, seen, choice))
+
+    def _candidates(self, relation: EdgeType, seen: Seen, choice: str) -> Candidates:
         negatives = {r: pairs.up_to(seen) for r, pairs in self.known_negatives.items() if r == relation}
         known = ArrayTask(self.arrays, {relation: self.edges[relation].up_to(seen)}, {}, known_negatives=negatives)
         candidates = known.candidates(relation)
@@ -202,13 +219,14 @@ class Split:
 
 def among(pairs: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Which of the pairs are also in `others`."""
-    return locate(pack(pairs), pack(others)) != ABSENT
+    found = np.isin(pairs[0], others[0], kind="table")  # quick, and enough for most pairs where the others are few
+    found[found] = is_among(pack(pairs.compress(found, axis=1)), pack(others))
+    return found
 
 
 def attributes_at(attributes: Attributes | None, positions: np.ndarray) -> Attributes | None:
-    rows = positions.tolist() if attributes else []
-    return attributes and {name: [values[row] for row in rows] for name, values in attributes.items()}
+    return attributes and {name: values_at(values, positions).tolist() for name, values in attributes.items()}
 
 
-def _without(pairs: np.ndarray, others: np.ndarray) -> np.ndarray:
+def without(pairs: np.ndarray, others: np.ndarray) -> np.ndarray:
     return pairs.compress(~among(pairs, others), axis=1)

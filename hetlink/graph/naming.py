@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from hetlink.graph.in_memory import Graph
+from hetlink.graph.lookup import values_at
 from hetlink.schema import EdgeType, is_kind
 
 # How the built-in graphs' own files spell an identifier, and what it is here.
@@ -25,8 +26,8 @@ def named_pairs(graph: Graph, relation: EdgeType, pairs: pd.DataFrame) -> pd.Dat
     columns: dict[str, Any] = {}
     for end, kind in (("source", relation[0]), ("target", relation[2])):
         positions = pairs[end].to_numpy()
-        columns[end] = np.array(graph[kind].identifier, dtype=object)[positions]
-        columns[f"{end}_name"] = np.array(graph[kind].name, dtype=object)[positions]
+        columns[end] = values_at(graph[kind].identifier, positions)
+        columns[f"{end}_name"] = values_at(graph[kind].name, positions)
     kinds = {"source_kind": relation[0], "relation": relation[1], "target_kind": relation[2]}
     return pd.DataFrame(columns, index=pairs.index).join(pairs.drop(columns=["source", "target"])).assign(**kinds)
 
@@ -39,25 +40,35 @@ class NodeFinder:
     """
 
     def __init__(self, graph: Graph, kind: str) -> None:
-        nodes = graph[kind]
-        identifiers = [str(identifier) for identifier in nodes.identifier]
-        self._kind = kind
-        self._exact = [_index(enumerate(identifiers)), _index(enumerate(nodes.name))]
-        synonyms = (
-            (position, text) for position, texts in enumerate(nodes.get("synonyms", [])) for text in texts or []
-        )
-        self._folded = [
-            _index((position, _folded(text)) for position, text in texts)
-            for texts in ([*enumerate(identifiers), *enumerate(nodes.name)], synonyms)
+        self._nodes, self._kind = graph[kind], kind
+
+    @cached_property
+    def _identifiers(self) -> "_Texts":
+        return _Texts(list(map(str, self._nodes.identifier)))
+
+    @cached_property
+    def _names(self) -> "_Texts":
+        return _Texts(list(self._nodes.name))
+
+    @cached_property
+    def _in_any_case(self) -> "_Texts":
+        texts = self._identifiers.texts + self._names.texts
+        return _Texts(list(map(_folded, texts)), [*range(len(self._names.texts))] * 2)
+
+    @cached_property
+    def _synonyms(self) -> "_Texts":
+        listed = [
+            (position, text) for position, texts in enumerate(self._nodes.get("synonyms", [])) for text in texts or []
         ]
+        return _Texts([_folded(text) for _, text in listed], [position for position, _ in listed])
 
     def find(self, text: str) -> list[int]:
         """The positions of the nodes: one, none, or several if the text is ambiguous."""
+        if found := self._identifiers.find(text) or self._names.find(text):
+            return found
         folded = _folded(text)
-        lookups = [*((index, text) for index in self._exact), *((index, folded) for index in self._folded)]
-        for index, key in lookups:
-            if key and key in index:
-                return sorted(index[key])
+        if found := self._in_any_case.find(folded) or self._synonyms.find(folded):
+            return found
         kind, separator, rest = text.partition("::")
         if separator and is_kind(kind, self._kind):
             return self.find(rest)
@@ -67,13 +78,24 @@ class NodeFinder:
         return []
 
 
-def _index(texts: Iterable[tuple[int, str]]) -> dict[str, set[int]]:
-    index = defaultdict(set)
-    for position, text in texts:
-        index[text].add(position)
-    return index
+class _Texts:
+    """Texts, and the position of the node that has each."""
+
+    def __init__(self, texts: list[str], positions: Sequence[int] | None = None) -> None:
+        self.texts, positions = texts, range(len(texts)) if positions is None else positions
+        self._last = dict(zip(texts, positions, strict=True))
+        self._others: dict[str, set[int]] = defaultdict(set)  # of the few texts that several nodes have
+        if len(self._last) < len(texts):
+            for text, position in zip(texts, positions, strict=True):
+                if self._last[text] != position:
+                    self._others[text].add(position)
+
+    def find(self, text: str) -> list[int]:
+        return sorted({self._last[text], *self._others.get(text, ())}) if text and text in self._last else []
 
 
 def _folded(text: str) -> str:
     """Without the differences that pasting brings: letter case, odd spaces and curly apostrophes."""
+    if text.isascii():
+        return " ".join(text.lower().split())
     return " ".join(unicodedata.normalize("NFKC", text).replace("’", "'").casefold().split())

@@ -120,22 +120,29 @@ class _Profiles:
         return self._steps[np.bincount(self._step_of_column[shared.indices], shared.data).argmax()]
 
     def _search(self, nodes: np.ndarray) -> None:
-        similar = (self._rows[nodes] @ self._columns).tocoo()
-        rows, others, values = similar.row, similar.col, similar.data
-        values[others == nodes[rows]] = 0
-        mean, mean_square = (np.bincount(rows, v, len(nodes)) / max(self._count - 1, 1) for v in (values, values**2))
-        nearest = np.zeros(len(nodes), dtype=np.float32)
-        np.maximum.at(nearest, rows, values)
-        stands_out = values > (mean + STANDS_OUT * np.sqrt((mean_square - mean**2).clip(min=0)))[rows]
-        is_near = values >= np.clip(FAIRLY_SIMILAR, nearest / 2, nearest)[rows]
-        is_nearly_identical = values > ((1 + mean) / 2)[rows]
-        kept = np.flatnonzero((stands_out & is_near) | is_nearly_identical)
+        similar = self._rows[nodes] @ self._columns
+        others, values, counts = similar.indices, similar.data, np.diff(similar.indptr)
+        values[others == nodes.repeat(counts)] = 0
+        kept = np.flatnonzero(values > self._thresholds(similar).repeat(counts))
+        rows = np.arange(len(nodes), dtype=np.int32).repeat(counts)
         kept = kept[np.lexsort((others[kept], -values[kept], rows[kept]))]
         places = np.arange(len(kept)) - np.searchsorted(rows[kept], rows[kept])
         kept, places = kept[places < MOST_COPIES], places[places < MOST_COPIES]
         self._copies[nodes], self._is_searched[nodes] = NONE, True
         self._copies[nodes[rows[kept]], places] = others[kept]
         self._similarities[nodes[rows[kept]], places] = values[kept].clip(max=1)
+
+    def _thresholds(self, similar: sparse.csr_array) -> np.ndarray:
+        """For each row of similarities, what a near-copy's exceeds."""
+        filled = np.flatnonzero(np.diff(similar.indptr))
+        starts, (mean, mean_square, nearest) = similar.indptr[filled], np.zeros((3, similar.shape[0]), np.float32)
+        mean[filled], mean_square[filled] = (
+            np.add.reduceat(values, starts) / max(self._count - 1, 1) for values in (similar.data, similar.data**2)
+        )
+        nearest[filled] = np.maximum.reduceat(similar.data, starts)
+        standing_out = mean + STANDS_OUT * np.sqrt((mean_square - mean**2).clip(min=0))
+        just_below_near = np.nextafter(np.clip(FAIRLY_SIMILAR, nearest / 2, nearest), -1)
+        return np.minimum(np.maximum(standing_out, just_below_near), (1 + mean) / 2)
 
 
 def _neighbours(steps: Steps, step: Step) -> sparse.csr_array:

@@ -37,18 +37,18 @@ class Steps:
         self.sizes = {kind: graph[kind].num_nodes for kind in graph.node_types}
         edges = {relation: graph[relation].edge_index for relation in graph.edge_types} | dict(known or {})
         self._edges = {r: mirrored(pairs, graph[r].symmetric) for r, pairs in edges.items()}
-        self._all = [
-            Step(relation, forward)
-            for relation, pairs in edges.items()
-            for forward in ([True] if graph[relation].symmetric else [True, False])
-            if pairs.size
-        ]
+        self._between: dict[tuple[str, str | None], tuple[Step, ...]] = {}
+        for relation, pairs in edges.items():
+            ways = [True] if graph[relation].symmetric else [True, False]
+            for step in (Step(relation, forward) for forward in ways if pairs.size):
+                for ends in ((step.start, step.end), (step.start, None)):
+                    self._between[ends] = (*self._between.get(ends, ()), step)
         self._matrices: dict[tuple[Step, ...], sparse.csr_array] = {}
         self._fan_outs: dict[Step, float] = {}
 
     def between(self, start: str, end: str | None = None) -> tuple[Step, ...]:
         """The steps that lead from one kind to another, or to any."""
-        return tuple(step for step in self._all if step.start == start and end in (None, step.end))
+        return self._between.get((start, end), ())
 
     def edges(self, step: Step) -> np.ndarray:
         return self._edges[step.relation][:: 1 if step.forward else -1]
@@ -57,8 +57,10 @@ class Steps:
         """The adjacency matrices, side by side, of steps between the same two kinds."""
         if steps not in self._matrices:
             rows, width = self.sizes[steps[0].start], self.sizes[steps[0].end]
-            shifted = [self.edges(step) + [[0], [index * width]] for index, step in enumerate(steps)]
-            self._matrices[steps] = adjacency_matrix(np.concatenate(shifted, axis=1), (rows, len(steps) * width))
+            if len(steps) == 1:
+                self._matrices[steps] = adjacency_matrix(self.edges(steps[0]), (rows, width))
+            else:
+                self._matrices[steps] = sparse.hstack([self.matrix(step) for step in steps], format="csr")
         return self._matrices[steps]
 
     def fan_out(self, step: Step) -> float:

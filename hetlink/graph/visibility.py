@@ -6,7 +6,7 @@ import numpy as np
 
 from hetlink.graph.folds import Seen
 from hetlink.graph.in_memory import Graph
-from hetlink.graph.lookup import ABSENT, locate, pack
+from hetlink.graph.lookup import is_among, pack
 from hetlink.schema import EdgeType
 
 
@@ -43,5 +43,5 @@ class Visibility:
             if other[::2] in ((source, target), (target, source)):
                 theirs = self._graph[other].edge_index
                 aligned = theirs if other[0] == source else theirs[::-1]
-                is_parallel = locate(pack(aligned, same_kind), held_out) != ABSENT
+                is_parallel = is_among(pack(aligned, same_kind), held_out)
                 self.hide(other, is_parallel & among[other] if among else is_parallel, until)

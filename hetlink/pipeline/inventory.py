@@ -13,6 +13,7 @@ from hetlink.cypher.runs import read_runs
 from hetlink.cypher.stored import StoredGraph
 from hetlink.cypher.survey import graph_size, surveyed
 from hetlink.errors import InputError, near_matches
+from hetlink.folders import graph_copy_path
 from hetlink.loaders import BUILT_IN, read_graph
 from hetlink.loaders.tables import GraphTables
 from hetlink.pipeline.freshness import refresh
@@ -77,6 +78,7 @@ def drop(db: Database, graph: str) -> None:
         if not record.attached:
             importing.delete_graph(db, record)
         catalog.delete_record(db, record.name)
+    graph_copy_path(record.name).unlink(missing_ok=True)
     delete_abandoned_models()
     if not catalog.graph_records(db):
         lock.drop_constraint(db)

@@ -80,6 +80,6 @@ def test_a_truncated_newer_or_other_file_is_named(planted, tmp_path):
     path.write_bytes(path.read_bytes()[:-10])
     with pytest.raises(InputError, match="damaged"):
         hetlink.open_export(path)
-    save_file({"0": torch.zeros(1)}, path, {"hetlink_format": "3"})
+    save_file({"0": torch.zeros(1)}, path, {"hetlink_format": "99"})
     with pytest.raises(InputError, match="newer hetlink"):
         hetlink.open_export(path)

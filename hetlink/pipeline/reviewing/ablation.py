@@ -27,7 +27,7 @@ def tested_reasons(
     def tested(reasons: Sequence[Reason]) -> list[Reason]:
         found = []
         for reason in track(reasons, "Testing reasons"):
-            estimate, lowered = model.estimate(pair, without=[*hidden, *reason.edges])
+            estimate, lowered = model.estimate(pair, hidden=[*hidden, *reason.edges])
             if log_odds - lowered >= LEAST_EFFECT:
                 found.append(replace(reason, score_without=estimate.score, effect=log_odds - lowered))
         return sorted(found, key=lambda reason: -(reason.effect or 0))

@@ -4,7 +4,7 @@ import copy
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -21,7 +21,7 @@ from hetlink.explain.adjacency import Adjacency, Edge
 from hetlink.explain.findings import Estimate
 from hetlink.explain.list_habits import ListHabits
 from hetlink.graph.edges import mirrored
-from hetlink.graph.folds import Folds, Seen, among, attributes_at
+from hetlink.graph.folds import Folds, Seen, among, attributes_at, without
 from hetlink.graph.lookup import ABSENT
 from hetlink.graph.steps import Step
 from hetlink.pipeline.predictor import Predictor
@@ -45,6 +45,7 @@ class LiveModel:
         candidates = predictor.split.candidates(relation, Seen.ALL, predictor.candidates)
         self._candidates = {True: candidates, False: candidates.reversed()}  # by whether a source asks
         self._positions = cache(self._find_positions)
+        self._uninformed = cache(partial(predictor.fitted.method.uninformed, predictor.fitted.graph, relation))
         self.habits = cache(self._find_habits)
 
     def link(self, as_source: bool = True) -> Step:
@@ -56,11 +57,11 @@ class LiveModel:
 
     def caveats(self, *nodes: int) -> list[str]:
         """A note for each of these nodes of which the model reads nothing."""
-        fitted, adjacency = self._predictor.fitted, self._adjacency
+        adjacency = self._adjacency
         return [
             f"The model reads no edge and no attribute of {adjacency.name(node)}, so its scores only follow popularity."
             for node in nodes
-            if fitted.method.uninformed(fitted.graph, self.relation, adjacency.kind(node))[self._position(node)]
+            if self._uninformed(adjacency.kind(node))[self._position(node)]
         ]
 
     def unknown_count(self, kind: str) -> int:
@@ -82,11 +83,11 @@ class LiveModel:
         is_open[self._adjacency.neighbours(node, link) - self._adjacency.first[link.end]] = False
         return is_open
 
-    def estimate(self, pair: Edge, without: Sequence[Edge] = ()) -> tuple[Estimate, float]:
+    def estimate(self, pair: Edge, hidden: Sequence[Edge] = ()) -> tuple[Estimate, float]:
         """The pair's score and prior on the graph without some edges, and its log-odds."""
         predictor, scorers = self._predictor, (self._scorer, self._prior_scorer)
-        if without:
-            changed = self._without(without)
+        if hidden:
+            changed = self._without(hidden)
             scorers = changed.scorer(self.relation), changed.prior_scorer(self.relation)
         source, target = (np.array([self._position(node)]) for node in (pair.start, pair.end))
         score, prior = (scorer.block(source, target)[0] for scorer in scorers)
@@ -128,6 +129,8 @@ class LiveModel:
         """Where each of the snapshot's nodes stands in the model, or ABSENT."""
         graph = self._predictor.split.arrays
         trained = graph[kind].identifier if kind in graph.node_types else []
+        if trained == self._adjacency.graph[kind].identifier:
+            return np.arange(len(trained))
         positions = {identifier: position for position, identifier in enumerate(trained)}
         return np.array([positions.get(node, ABSENT) for node in self._adjacency.graph[kind].identifier], dtype=int)
 
@@ -143,7 +146,7 @@ def without_edges(predictor: Predictor, removed: dict[EdgeType, np.ndarray]) -> 
             attributes_at(store.get("attributes"), kept),
         )
         if relation in known:  # which the prior counts
-            known[relation] = Folds(*(fold[:, ~among(fold, pairs)] for fold in vars(known[relation]).values()))
+            known[relation] = Folds(*(without(fold, pairs) for fold in vars(known[relation]).values()))
     split = replace(predictor.split, edges=known)
     return replace(predictor, split=split, fitted=MethodOnGraph(predictor.fitted.method, graph))
 

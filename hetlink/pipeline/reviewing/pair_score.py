@@ -67,7 +67,7 @@ def ask_model(
         return findings, provenance, notes
     notes += model.caveats(pair.start, pair.end)
     hidden = findings.known if model.reads_graph and pair in findings.known else []
-    estimate, log_odds = model.estimate(pair, without=hidden)
+    estimate, log_odds = model.estimate(pair, hidden)
     findings = replace(findings, estimate=estimate, scored_as_hidden=bool(hidden))
     notes += unlinked_notes if estimate.strength == "weak" else []
     if with_reasons and model.reads_graph:

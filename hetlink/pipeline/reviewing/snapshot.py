@@ -1,6 +1,7 @@
-"""A graph as it is now, held in memory until something is written to the database."""
+"""A graph as it is now, held in memory and on disk until something is written to the database."""
 
 from collections.abc import Callable, Collection, Hashable
+from functools import partial
 from typing import Any, TypeVar
 
 from hetlink.cypher.catalog import last_commit
@@ -12,22 +13,24 @@ from hetlink.errors import InputError
 from hetlink.explain.adjacency import Adjacency
 from hetlink.explain.mechanisms import Mechanisms
 from hetlink.explain.objections import Objections
+from hetlink.formats.graph_cache import cached_graph
 from hetlink.graph.steps import Step, Steps
 from hetlink.pipeline.inventory import whole_graph
 from hetlink.schema import EdgeType
 
 Value = TypeVar("Value")
 
-_latest: dict[Hashable, "Snapshot"] = {}  # at most one, since a graph can take gigabytes
+_latest: dict[str, "Snapshot"] = {}  # at most one, since a graph can take gigabytes
 
 
 class Snapshot:
     """It keeps no connection, so it serves later ones too."""
 
-    def __init__(self, db: Database, graph: str) -> None:
+    def __init__(self, db: Database, graph: str, state: str) -> None:
         stored = StoredGraph(db, whole_graph(db, graph))
         self.record = stored.record
-        exported = export_graph(stored, self.record.relations)
+        export = partial(export_graph, stored, self.record.relations)
+        exported = cached_graph(self.record.name, state, export) if state else export()
         if not exported.num_edges:
             raise InputError(f"{self.record.name} has no edges.")
         denials = {relation.edge_type for relation in self.record.relations if relation.denies}
@@ -72,8 +75,8 @@ class Snapshot:
 def snapshot_of(db: Database, graph: str) -> Snapshot:
     """A server that does not say when it was last written to is read each time."""
     commit = last_commit(db)
-    key = db.connection.uri, db.connection.database, db.connection.username, graph, commit
-    if not (commit and key in _latest):
+    state = repr((db.connection.uri, db.connection.database, db.connection.username, graph, commit)) if commit else ""
+    if not (state and state in _latest):
         _latest.clear()
-        _latest[key] = Snapshot(db, graph)
-    return _latest[key]
+        _latest[state] = Snapshot(db, graph, state)
+    return _latest[state]
