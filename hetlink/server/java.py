@@ -12,6 +12,16 @@ from hetlink.errors import InputError
 
 SUPPORTED_VERSION = re.compile(rb'version "(17|21)\b')
 MIN_HEAP_MB = 256
+# By default the optimising compiler takes as much CPU as a start and a first load themselves, and hot loops wait in
+# its queue behind code that only starts the server. So it is given only the hottest code, and inlines less.
+COMPILER_OPTIONS = (
+    "-XX:Tier4InvocationThreshold=100000",
+    "-XX:Tier4MinInvocationThreshold=20000",
+    "-XX:Tier4CompileThreshold=200000",
+    "-XX:Tier4BackEdgeThreshold=400000",
+    "-XX:FreqInlineSize=120",
+    "-XX:InlineSmallCode=1000",
+)
 
 
 def executable() -> str:
@@ -51,6 +61,10 @@ def server_options() -> list[str]:
         "-XX:+UseParallelGC",
         f"-Xms{min(heap, 1024)}m",
         "-XX:MetaspaceSize=256m",
+        *COMPILER_OPTIONS,
+        # Each jar has just been checked against its SHA-256 sum.
+        "-XX:+UnlockDiagnosticVMOptions",
+        "-XX:-BytecodeVerificationRemote",
         "-Dfile.encoding=UTF-8",
         "-Djava.awt.headless=true",
         *(f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.nio", "java.io", "sun.nio.ch")),

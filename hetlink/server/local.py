@@ -90,7 +90,7 @@ class LocalServer:
         return server is not None and self._await_ready(server)
 
     def _launch(self) -> None:
-        from hetlink.progress import notice
+        from hetlink.progress import notice, working
 
         options = java.server_options()
         jar_folder = jars.fetch()
@@ -102,15 +102,15 @@ class LocalServer:
         for name in ("conf", "import", "logs"):
             (self.folder / name).mkdir(exist_ok=True)
         if not (self.folder / "data" / "databases" / "system").exists():
-            config.write(self._config_file, config.USUAL_PORTS)
-            password.initialise(self.password_file, self.folder, command)
+            password.initialise(self.password_file, self.folder)
         password.read(self.password_file)  # Start no server that nobody could sign in to.
         # Another program can take a free port in the seconds before Neo4j binds it.
         for _ in range(PORT_ATTEMPTS):
             config.write(self._config_file, config.free_ports())
             self._log.clear()
-            if self._await_ready(process.spawn(command + options, self.folder, self._log.output)):
-                return
+            with working("Starting Neo4j"):
+                if self._await_ready(process.spawn(command + options, self.folder, self._log.output)):
+                    return
             if not self._log.lost_port():
                 break
         raise self._failure(self._log.cause())

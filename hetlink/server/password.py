@@ -1,36 +1,31 @@
 """The local server's generated password."""
 
-import os
+import hashlib
 import secrets
-import subprocess
 from pathlib import Path
 
 from hetlink.errors import ServerError
+from hetlink.server.address import USERNAME
+
+# As in the version of Neo4j that jars.lock pins.
+SALT_BYTES = 32
+HASH_ROUNDS = 1024
 
 
-def initialise(password_file: Path, folder: Path, java: list[str]) -> None:
-    """Give the database in `folder`, which has never been started, the file's password or a new one."""
+def initialise(password_file: Path, folder: Path) -> None:
+    """Give the database in `folder`, which has never been started, the file's password or a new one.
+
+    This writes what `neo4j-admin dbms set-initial-password` does, which would take seconds to start.
+    """
     if not password_file.exists():
         write_private(password_file, secrets.token_hex(16))
-    # Java reads the arguments from a file, so that the password is in no process list.
-    arguments = folder / "admin-arguments"
-    write_private(arguments, f"org.neo4j.cli.AdminTool dbms set-initial-password {read(password_file)}")
-    try:
-        admin = subprocess.run(
-            [*java, "-XX:TieredStopAtLevel=1", f"@{arguments.name}"],
-            cwd=folder,
-            env=os.environ | {"NEO4J_HOME": str(folder), "NEO4J_CONF": str(folder / "conf")},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-        )
-    finally:
-        arguments.unlink()
-    if admin.returncode:
-        cause = admin.stdout.replace(read(password_file), "***").strip()
-        raise ServerError(f"Could not set the password of the local Neo4j: {cause}")
+    salt = secrets.token_bytes(SALT_BYTES)
+    digest = salt + read(password_file).encode()
+    for _ in range(HASH_ROUNDS):
+        digest = hashlib.sha256(digest).digest()
+    accounts = folder / "data" / "dbms" / "auth.ini"
+    accounts.parent.mkdir(parents=True, exist_ok=True)
+    write_private(accounts, f"{USERNAME}:SHA-256,{digest.hex()},{salt.hex()},{HASH_ROUNDS}:\n")
 
 
 def read(password_file: Path) -> str:

@@ -96,7 +96,7 @@ def test_the_password_and_data_are_private(server):
 
 def test_no_password_or_parameter_is_in_any_arguments_or_file(server, first_start):
     password = server.start().password
-    assert any("@admin-arguments" in arguments for arguments in first_start[1])
+    assert any(process.ENTRY_POINT in arguments for arguments in first_start[1])
     assert not any(password in arguments for arguments in first_start[1])
     query(server, "RETURN $value", value="unpublished-target")
     with pytest.raises(ClientError):
