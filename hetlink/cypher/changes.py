@@ -18,6 +18,7 @@ from hetlink.cypher.stored import StoredGraph
 from hetlink.cypher.templates import statement
 from hetlink.graph.lookup import ABSENT, locate, pack, unpack
 from hetlink.loaders.tables import GraphTables
+from hetlink.progress import track, working
 from hetlink.schema import Relation
 
 FORMAT_1_KEY = "hetlink_key"  # a property of nodes that is no longer read
@@ -49,6 +50,7 @@ class _Side:
     properties: Callable[[np.ndarray], list[Row]] | None  # of these rows; None if there are none
 
 
+@working("Comparing the files with the database")
 def compare(graph: StoredGraph, old: Manifest, new: Manifest) -> tuple[Changes, Changes]:
     """The changes of the nodes and of the edges."""
     node_ids = [_node_ids(graph, version.tables) for version in (old, new)]
@@ -56,21 +58,21 @@ def compare(graph: StoredGraph, old: Manifest, new: Manifest) -> tuple[Changes, 
     nodes, edges = [], []
     for version, of_nodes, of_edges in zip((old, new), node_ids, edge_ids, strict=True):
         columns = version.tables.edge_properties
-        nodes.append(_Side(of_nodes, version.users_nodes, partial(node_properties, version.tables)))
-        edges.append(_Side(of_edges, version.users_edges, partial(records, columns) if columns.size else None))
+        nodes.append(_Side(of_nodes, version.users_nodes, partial(_node_properties, version.tables)))
+        edges.append(_Side(of_edges, version.users_edges, partial(_records, columns) if columns.size else None))
     return (
         _changes(partial(_stored_properties, graph.db, "node_properties"), nodes[0], nodes[1], new.is_addition),
         _changes(partial(_stored_properties, graph.db, "edge_properties"), edges[0], edges[1], new.is_addition),
     )
 
 
-def node_properties(tables: GraphTables, rows: np.ndarray) -> list[Row]:
+def _node_properties(tables: GraphTables, rows: np.ndarray) -> list[Row]:
     nodes = tables.nodes.iloc[rows]
-    parts = zip(records(tables.node_properties, rows), nodes["identifier"].tolist(), nodes["name"], strict=True)
+    parts = zip(_records(tables.node_properties, rows), nodes["identifier"].tolist(), nodes["name"], strict=True)
     return [extra | {"identifier": identifier, "name": name} for extra, identifier, name in parts]
 
 
-def records(properties: pd.DataFrame, rows: np.ndarray) -> list[Row]:
+def _records(properties: pd.DataFrame, rows: np.ndarray) -> list[Row]:
     """These rows as Neo4j's maps, without their gaps."""
     if not properties.size:
         return [{} for _ in rows]
@@ -86,7 +88,7 @@ def _changes(stored: Callable[[list[int]], dict[int, Row]], old: _Side, new: _Si
     changes = Changes(new.ids, is_users, old_rows, np.flatnonzero(new.ids == ABSENT))
 
     if old.properties or new.properties:
-        for batch in batches(len(present)):
+        for batch in track(batches(len(present)), "Comparing properties"):
             rows = present[batch]
             before = _properties(old, np.full(len(rows), ABSENT) if is_addition else old_rows[rows])
             versions = zip(new.ids[rows].tolist(), before, _properties(new, rows), strict=True)
@@ -98,7 +100,7 @@ def _changes(stored: Callable[[list[int]], dict[int, Row]], old: _Side, new: _Si
 
     if not is_addition:
         unlisted = np.flatnonzero((old.ids != ABSENT) & ~old.is_users & (locate(old.ids, new.ids) == ABSENT))
-        for batch in batches(len(unlisted)):
+        for batch in track(batches(len(unlisted)), "Checking deletions"):
             listed = dict(zip(old.ids[unlisted[batch]].tolist(), _properties(old, unlisted[batch]), strict=True))
             untouched = [id_ for id_, current in stored(list(listed)).items() if _is_within(current, listed[id_])]
             changes.deletions += untouched

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from hetlink.cypher import catalog, survey
 from hetlink.cypher.applying import apply_changes
-from hetlink.cypher.bulk import transaction_capacity
+from hetlink.cypher.bulk import THREADS, transaction_capacity
 from hetlink.cypher.catalog import GraphRecord
 from hetlink.cypher.changes import Changes, compare
 from hetlink.cypher.database import Database, Execute
@@ -19,11 +21,13 @@ from hetlink.cypher.upgrading import inferred_manifest
 from hetlink.errors import InputError, ServerMemoryError
 from hetlink.graph.lookup import ABSENT
 from hetlink.loaders.tables import GraphTables
-from hetlink.progress import notice
+from hetlink.progress import announce_if_long, notice, working
 
 Confirm = Callable[[str], bool]  # is told what would be lost, and says whether to go on
 
 OWN_LABELS = ("Hetlink", "Graph", "Run", "Split", "Embedding", "Manifest", "PendingBatch")
+SECONDS_PER_CHANGE = 10e-6  # of a node or an edge, on two cores
+DELETED_PER_STATEMENT = 200_000  # nodes and edges
 FEW_DELETIONS = 20  # so few are soon typed again, whatever share of the graph they are
 
 
@@ -91,13 +95,23 @@ def complete_pending(db: Database, record: GraphRecord) -> GraphRecord:
 def delete_graph(db: Database, record: GraphRecord) -> None:
     """Delete a loaded graph's nodes and edges. The caller holds the write lock."""
     catalog.save_record(db.write, replace(record, complete=False, pending=None))
-    for file in ("delete_all_edges", "delete_all_nodes"):
-        db.write_in_batches(statement(file, graph=record.label or ""))
+    row = db.read(statement("out_degrees", graph=record.label or ""))[0]
+    ids, degrees = (np.array(row[name], dtype=np.int64) for name in ("ids", "degrees"))
+    announce_if_long(f"Deleting {record.name}", (len(ids) + degrees.sum()) * SECONDS_PER_CHANGE)
+    for noun, sizes in (("edges", degrees), ("nodes", np.ones_like(ids))):
+        text = statement(f"delete_all_{noun}", graph=record.label or "")
+        parts = (sizes.cumsum() - sizes) // DELETED_PER_STATEMENT
+        with working(f"Deleting {noun}", int(sizes.sum())) as step:
+            for part in np.unique(parts):
+                db.write_in_batches(text, ids=ids[(parts == part) & (sizes > 0)].tolist())
+                step.advance(int(sizes[parts == part].sum()))
     delete_manifests(db, record.name)
 
 
+@working("Writing the graph")
 def _put_in(db: Database, record: GraphRecord, new: Manifest, nodes: Changes, edges: Changes) -> Imported:
     """In one transaction if it fits. If not, the record names the manifest that completes it until it is whole."""
+    announce_if_long(f"Loading {record.name}", (nodes.count + edges.count) * SECONDS_PER_CHANGE)
     version = record.pending or save_manifest(db, record.name, new)
     kinds = list(new.tables.nodes["kind"].unique())
     listed = {relation.edge_type: relation for relation in new.tables.relations}
@@ -123,7 +137,7 @@ def _put_in(db: Database, record: GraphRecord, new: Manifest, nodes: Changes, ed
             deleted = in_one_transaction()
     if deleted is None:
         catalog.save_record(db.write, replace(both, complete=False, pending=version))
-        deleted = write(db.write_contended, threads=2)
+        deleted = write(db.write_contended, threads=THREADS)
     if not new.is_addition:
         catalog.save_record(db.write, survey.after_load(db, done, kinds, new.tables.relations))
     delete_manifests(db, record.name, but=done.manifest)

@@ -20,6 +20,7 @@ from hetlink.cypher.database import Database
 from hetlink.cypher.templates import statement
 from hetlink.errors import InputError
 from hetlink.loaders.tables import GraphTables
+from hetlink.progress import working
 from hetlink.schema import Relation
 
 PART_BYTES = 1 << 20  # in one node
@@ -53,6 +54,7 @@ def fingerprint(tables: GraphTables) -> str:
     return digest.hexdigest()[:16]
 
 
+@working("Storing a copy of the files")
 def save_manifest(db: Database, graph: str, manifest: Manifest) -> str:
     """Returns the version by which the graph's record can name it."""
     version, data = secrets.token_hex(8), _encode(manifest)

@@ -66,23 +66,33 @@ def plan_batches(
     withdrawn = np.delete(earlier.ids, matches[matches != ABSENT])
     for batch in bulk.batches(len(withdrawn)):
         yield common | {"step": "withdraw", "edges": withdrawn[batch].tolist(), "keep": keep, "method": run["method"]}
-    blanks = {key: None for key in earlier.own_keys if key not in properties}
+    blanked = properties.assign(**{key: None for key in earlier.own_keys if key not in properties})
     for step, chosen in (("update", ~is_turned), ("turn", is_turned & (matches != ABSENT))):
         rows = np.flatnonzero(chosen)
         for batch in bulk.batches(len(rows)):
-            values = properties.iloc[rows[batch]].assign(**blanks).to_dict("records")
-            yield common | {"step": step, "edges": earlier.ids[matches[rows[batch]]].tolist(), "properties": values}
+            edges = earlier.ids[matches[rows[batch]]].tolist()
+            yield common | {"step": step, "edges": edges, "columns": _columns(blanked, rows[batch])}
     rows = np.flatnonzero(matches == ABSENT)
+    rows = rows[bulk.creation_order(pairs[:, rows])]
     for batch in bulk.batches(len(rows)):
-        values = properties.iloc[rows[batch]].to_dict("records")
-        yield common | {"step": "create", "ends": ends[:, rows[batch]].tolist(), "properties": values}
+        created = ends[:, rows[batch]].tolist()
+        yield common | {"step": "create", "ends": created, "columns": _columns(properties, rows[batch])}
+
+
+def batch_size(batch: Batch) -> int:
+    """How many predictions, new and earlier, the batch deals with."""
+    if batch["step"] == "create":
+        return len(batch["ends"][0])
+    return len(batch["edges"]) * (1 if batch["step"] == "withdraw" else 2)
 
 
 def apply_batch(execute: Execute, batch: Batch) -> None:
+    parameters: Row = batch | OWN_PROPERTIES
+    columns = parameters.pop("columns", {})
     if batch["step"] == "create":
-        bulk.create_edges(execute, batch["type"], np.array(batch["ends"]), batch["properties"])
+        bulk.create_edges(execute, batch["type"], np.array(batch["ends"]), columns)
     else:
-        execute(statement(f"{batch['step']}_predictions", type=batch["type"]), **batch, **OWN_PROPERTIES)
+        bulk.execute_columns(execute, f"{batch['step']}_predictions", columns, **parameters)
 
 
 def settle_predictions(execute: Execute, relation: Relation, denials: Sequence[str], runs: list[str]) -> int:
@@ -92,3 +102,7 @@ def settle_predictions(execute: Execute, relation: Relation, denials: Sequence[s
         "settle_predictions", source=source, predicted=PREDICTED + type_, target=target, types=[type_, *denials]
     )
     return execute(text, runs=runs, symmetric=relation.symmetric, **OWN_PROPERTIES)[0]["settled"]
+
+
+def _columns(properties: "pd.DataFrame", rows: np.ndarray) -> bulk.Columns:
+    return properties.iloc[rows].to_dict("list")

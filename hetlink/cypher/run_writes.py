@@ -1,7 +1,7 @@
 """Makes a run's predictions the current ones: in one transaction or, if they do not fit, from a staged copy."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from hetlink.cypher import predictions, runs
@@ -11,7 +11,9 @@ from hetlink.cypher.database import Database, Execute, Row
 from hetlink.cypher.predictions import Batch
 from hetlink.cypher.templates import statement
 from hetlink.errors import ServerError, ServerMemoryError
-from hetlink.progress import notice, track
+from hetlink.progress import announce_if_long, notice, track, working
+
+SECONDS_PER_STAGED_CHANGE = 40e-6  # on two cores. What fits one transaction never takes long
 
 
 def overlapping_runs(db: Database, run: Row) -> list[Row]:
@@ -24,6 +26,7 @@ def overlapping_runs(db: Database, run: Row) -> list[Row]:
     ]
 
 
+@working("Writing the run")
 def publish_run(
     db: Database,
     run: Row,
@@ -45,16 +48,17 @@ def publish_run(
                 transaction.run(statement("create_run"), run=run)
                 write_rest(transaction.run)
                 _take_over(transaction.run, run, earlier)
-                for batch in track(batches(), "Writing predictions"):
+                for batch in _tracked(batches(), "Sending predictions", change_count):
                     predictions.apply_batch(transaction.run, batch)
                 _finish(transaction.run, run, earlier)
             tidy_runs(db, run["graph"])
             return
     notice("The predictions do not fit in one transaction, so they are written in several.")
+    announce_if_long("Writing them", change_count * SECONDS_PER_STAGED_CHANGE, "A lower --top-k stores fewer.")
     try:
         db.write(statement("create_run"), run=run)
         write_rest(db.write)
-        for number, batch in enumerate(track(batches(), "Staging predictions")):
+        for number, batch in enumerate(_tracked(batches(), "Staging predictions", change_count)):
             _stage_batch(db, run["id"], number, batch)
         with db.transaction() as transaction:
             _take_over(transaction.run, run, earlier)
@@ -94,16 +98,31 @@ def _stage_batch(db: Database, run: str, number: int, batch: Batch) -> None:
     db.write(statement("stage_batch"), id=f"batch:{run}:{number}", run=run, number=number, content=json.dumps(batch))
 
 
+def _tracked(batches: Iterable[Batch], description: str, change_count: int) -> Iterator[Batch]:
+    with working(description, change_count) as step:
+        for batch in batches:
+            yield batch
+            step.advance(predictions.batch_size(batch))
+
+
 def _apply_staged(db: Database, run: Row) -> None:
     """Each batch leaves the stage in the transaction that applies it."""
-    while True:
+    count = db.read(statement("count_batches"), run=run["id"])[0]["batches"]
+    for _ in track(range(count), "Applying staged predictions"):
         with db.transaction() as transaction:
-            rows = transaction.run(statement("next_batch"), run=run["id"])
-            if not rows:
-                earlier = [old for old in runs.read_runs(db, run["graph"]) if old["id"] in run["replaces"]]
-                _finish(transaction.run, run, earlier)
-                return
-            predictions.apply_batch(transaction.run, json.loads(rows[0]["content"]))
+            (row,) = transaction.run(statement("next_batch"), run=run["id"])
+            predictions.apply_batch(transaction.run, _staged_batch(row["content"]))
+    earlier = [old for old in runs.read_runs(db, run["graph"]) if old["id"] in run["replaces"]]
+    with db.transaction() as transaction:
+        _finish(transaction.run, run, earlier)
+
+
+def _staged_batch(content: str) -> Batch:
+    """An interrupted write may have been staged with a map for each prediction, under `properties`."""
+    batch = json.loads(content)
+    if rows := batch.pop("properties", None):
+        batch["columns"] = {key: [row[key] for row in rows] for key in rows[0]}
+    return batch
 
 
 def _finish(execute: Execute, run: Row, earlier: list[Row]) -> None:

@@ -5,6 +5,7 @@ import json
 from hetlink.cypher.catalog import check_format
 from hetlink.cypher.database import Database, Execute, Row
 from hetlink.cypher.templates import statement
+from hetlink.progress import working
 
 DELETED_AT_ONCE = 50_000
 
@@ -34,25 +35,27 @@ def count_predictions(execute: Execute, runs: list[Row]) -> None:
 def delete_run(db: Database, run: Row) -> None:
     """Delete a run with all that it wrote. The caller holds the write lock."""
     set_run(db.write, run["id"], status="deleting")
-    _delete_all(db, statement("delete_batches"), run)
+    _delete_all(db, statement("delete_batches"), run, "Deleting staged predictions")
     delete_predictions(db, run)
     delete_embeddings(db, run)
     db.write(statement("delete_run"), id=run["id"])
 
 
 def delete_predictions(db: Database, run: Row) -> None:
-    _delete_all(db, statement("delete_predictions", type=run["predicted_types"]), run)
+    text = statement("delete_predictions", type=run["predicted_types"])
+    _delete_all(db, text, run, "Deleting predictions", run.get("predictions"))
 
 
 def delete_embeddings(db: Database, run: Row) -> None:
     if "vector_index" in run:
         db.write(statement("drop_index", index=run["vector_index"]))
-        _delete_all(db, statement("delete_embeddings"), run)
+        _delete_all(db, statement("delete_embeddings"), run, "Deleting embeddings")
 
 
-def _delete_all(db: Database, text: str, run: Row) -> None:
-    while db.write(text, id=run["id"], limit=DELETED_AT_ONCE)[0]["deleted"]:
-        pass
+def _delete_all(db: Database, text: str, run: Row, description: str, total: int | None = None) -> None:
+    with working(description, total) as step:
+        while deleted := db.write(text, id=run["id"], limit=DELETED_AT_ONCE)[0]["deleted"]:
+            step.advance(deleted)
 
 
 def _from_format_1(run: Row, split_relations: list[str]) -> Row:

@@ -13,6 +13,9 @@ from hetlink.schema import Relation
 
 PRIME = 2147483647
 FOLDS = ("train", "validation", "test")
+# Packs a pair of ids that Neo4j is to group by. It hashes an integer by XOR of its halves, so under a power of two
+# most pairs would collide, and grouping would take ten times as long.
+GROUPING_SPAN = 2654435761
 SPARE_TRIES = 100  # with a tenth more than are expected, so that a second round is rare
 
 
@@ -21,8 +24,9 @@ def draw_folds(graph: StoredGraph, relation: Relation, seed: int, validation: fl
 
     A self-loop is in no fold, since none is ever predicted.
     """
-    row = graph.read("split", relation, validation=validation, test=test, **_hash_parameters(graph, relation, seed))
-    return [graph.edge_positions(relation, graph.positions(relation, row[fold])) for fold in FOLDS]
+    hashing = _hash_parameters(graph, relation, seed)
+    row = graph.read("split", relation, validation=validation, test=test, span=GROUPING_SPAN, **hashing)
+    return [graph.edge_positions(relation, _positions(graph, relation, row[fold])) for fold in FOLDS]
 
 
 def draw_nodes(
@@ -69,9 +73,10 @@ def draw_negatives(
             exhaustive=exhaustive,
             tries=tries,
             count=count,
+            span=GROUPING_SPAN,
         )["pairs"]
         if len(pairs) == count or exhaustive:
-            return unpack(pack(graph.positions(relation, pairs), relation.symmetric))
+            return unpack(pack(_positions(graph, relation, pairs), relation.symmetric))
         tries *= 2
 
 
@@ -84,6 +89,10 @@ def hash_constants(seed: int, purpose: str) -> list[int]:
 def identifier_hash(identifier: object) -> int:
     """Cypher has no hash of text, so it is handed this one."""
     return int.from_bytes(hashlib.sha256(str(identifier).encode()).digest()[:8]) % PRIME
+
+
+def _positions(graph: StoredGraph, relation: Relation, grouped: list[int]) -> np.ndarray:
+    return graph.positions(relation, pack(np.stack(np.divmod(np.array(grouped, dtype=np.int64), GROUPING_SPAN))))
 
 
 def _hash_parameters(graph: StoredGraph, relation: Relation, seed: int) -> Row:

@@ -45,6 +45,7 @@ class StoredGraph:
         self.db = db
         self.record = record
         self.last_commit = last_commit(db)
+        self.fingerprints: dict[tuple, str] = {}  # by the relations and properties that each covers
         self._nodes: dict[str, Nodes] = {}
         self._edges: dict[Relation, np.ndarray] = {}
         self._node_values: dict[tuple[str, str], list[Any]] = {}
@@ -63,8 +64,7 @@ class StoredGraph:
         """The distinct known edges as [2, n] positions, sorted. A symmetric one has its lower position first."""
         if relation not in self._edges:
             pairs = self.positions(relation, self.read("edges", relation)["pairs"])
-            packed = np.sort(pack(pairs[:, (pairs != ABSENT).all(axis=0)], relation.symmetric))
-            self._edges[relation] = unpack(packed[np.diff(packed, prepend=-1) > 0])
+            self._edges[relation] = _distinct(pairs, relation.symmetric)
         return self._edges[relation]
 
     def node_values(self, kind: str, name: str) -> list[Any]:
@@ -78,14 +78,17 @@ class StoredGraph:
     def edge_values(self, relation: Relation, name: str) -> list[Any]:
         """Each edge's value of a property, or None. Of parallel edges, the lowest counts."""
         grouped = self.value_groups(relation, name)
-        first = np.unique(grouped.edges, return_index=True)[1]
-        return [grouped.values[group] for group in grouped.groups[first].tolist()]
+        lowest = np.full(self.edges(relation).shape[1], len(grouped.values))
+        np.minimum.at(lowest, grouped.edges, grouped.groups)
+        return list(map([*grouped.values, None].__getitem__, lowest.tolist()))
 
     def value_groups(self, relation: Relation, name: str) -> ValueGroups:
         if (relation, name) not in self._value_groups:
             rows = self.read("edges_by_value", relation, names={"property": name})["groups"]
             pairs = self.positions(relation, [pair for _, group in rows for pair in group])
             groups = np.repeat(np.arange(len(rows)), np.array([len(group) for _, group in rows], dtype=int))
+            if relation not in self._edges:
+                self._edges[relation] = _distinct(pairs, relation.symmetric)
             inside = (pairs != ABSENT).all(axis=0)
             edges = self.edge_positions(relation, pairs[:, inside])
             self._value_groups[relation, name] = ValueGroups([plain(row[0]) for row in rows], edges, groups[inside])
@@ -99,7 +102,7 @@ class StoredGraph:
         slots |= {"graph_source": label or source, "graph_target": label or target} | (names or {})
         return self.db.read(statement(file, **slots), symmetric=relation.symmetric, **parameters)[0]
 
-    def positions(self, relation: Relation, packed_ids: list[int]) -> np.ndarray:
+    def positions(self, relation: Relation, packed_ids: list[int] | np.ndarray) -> np.ndarray:
         """Packed pairs of ids as [2, n] positions. An end outside the graph is ABSENT."""
         sources, targets = unpack(packed_ids)
         return np.stack(
@@ -115,22 +118,28 @@ class StoredGraph:
 
     def _read_nodes(self, kind: str) -> Nodes:
         record = self.record
-        names = {"identifier": record.identifier_property, "name": record.name_property}
-        text = statement("nodes", graph=record.label or kind, kind=kind, **names)
-        rows = self.db.read(text, other_labels=foreign_labels(self.db, record))[0]["nodes"]
-        if not record.attached:  # as in a file, a name can stand for an identifier
-            rows = [row if row[1] is not None else [row[0], row[2], *row[2:]] for row in rows]
-        _check_identifiers(kind, record.identifier_property, [row[1] for row in rows])
-        rows.sort(key=lambda row: str(row[1]))
-        ids, identifiers, names_, synonyms = ([row[column] for row in rows] for column in range(4))
-        if max(ids, default=0) >= ID_SPAN:
+        keys = {"identifier": record.identifier_property, "name": record.name_property}
+        others = foreign_labels(self.db, record)
+        text = statement("nodes", graph=record.label or kind, kind=kind, other_labels=others, **keys)
+        row = self.db.read(text, attached=record.attached)[0]
+        ids, texts = np.array(row["ids"], dtype=np.int64), list(map(str, row["identifiers"]))
+        _check_identifiers(kind, record.identifier_property, row["identifiers"], texts)
+        if ids.max(initial=0) >= ID_SPAN:
             raise InputError(f"hetlink works in databases of up to {ID_SPAN:,} nodes, and this one has had more.")
+        order = sorted(range(len(texts)), key=texts.__getitem__)
+        ids, synonyms = ids[order], dict(row["synonyms"])
         return Nodes(
-            ids=np.array(ids, dtype=np.int64),
-            identifiers=identifiers,
-            names=[str(id_ if name is None else name) for id_, name in zip(identifiers, names_, strict=True)],
-            synonyms=[_listed(value) for value in synonyms] if any(synonyms) else None,
+            ids=ids,
+            identifiers=[row["identifiers"][i] for i in order],
+            names=[str(row["names"][i]) for i in order],
+            synonyms=[_listed(synonyms.get(id_)) for id_ in ids.tolist()] if any(synonyms.values()) else None,
         )
+
+
+def _distinct(pairs: np.ndarray, symmetric: bool) -> np.ndarray:
+    """The pairs within the graph, each once and sorted."""
+    packed = np.sort(pack(pairs, symmetric)[(pairs != ABSENT).all(axis=0)])
+    return unpack(packed[np.diff(packed, prepend=-1) > 0])
 
 
 def _listed(synonyms: Any) -> list[str]:
@@ -139,11 +148,11 @@ def _listed(synonyms: Any) -> list[str]:
     return [text.strip() for text in texts if text.strip()]
 
 
-def _check_identifiers(kind: str, key: str, identifiers: Sequence[Any]) -> None:
-    if unusable := sum(type(identifier) not in (str, int) for identifier in identifiers):
+def _check_identifiers(kind: str, key: str, identifiers: Sequence[Any], texts: Sequence[str]) -> None:
+    if unusable := sum(count for type_, count in Counter(map(type, identifiers)).items() if type_ not in (str, int)):
         raise InputError(f"{unusable} {kind} nodes have no text or integer in the property {key!r}.")
-    for identifier, count in Counter(map(str, identifiers)).most_common(1):
-        if count > 1:
-            raise InputError(
-                f"{key!r} does not identify {kind} nodes: {count} of them have {identifier!r}. Give each its own."
-            )
+    if len(set(texts)) < len(texts):
+        ((identifier, count),) = Counter(texts).most_common(1)
+        raise InputError(
+            f"{key!r} does not identify {kind} nodes: {count} of them have {identifier!r}. Give each its own."
+        )

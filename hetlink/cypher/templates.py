@@ -6,6 +6,10 @@ from functools import cache
 from importlib.resources import files
 
 
+class PropertyMap(tuple[str, ...]):
+    """Keys, which fill a slot as the map of the `i`-th value of each list in `$columns`."""
+
+
 def statement(file: str, /, **names: str | Sequence[str]) -> str:
     """The text of `statements/FILE.cypher` with each `<slot>` filled in."""
     return fill(template(file), **names)
@@ -22,6 +26,8 @@ def fill(text: str, /, **names: str | Sequence[str]) -> str:
 
     def quoted_slot(match: re.Match[str]) -> str:
         name = names[match[1]]
+        if isinstance(name, PropertyMap):
+            return "{" + ", ".join(f"{quote(key)}: $columns[{column}][i]" for column, key in enumerate(name)) + "}"
         return quote(name) if isinstance(name, str) else "|".join(map(quote, name))
 
     return re.sub(r"`<(\w+)>`", quoted_slot, text)

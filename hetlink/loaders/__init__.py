@@ -13,6 +13,7 @@ from hetlink.loaders.pairs import denied_pairs, read_names, read_pairs
 from hetlink.loaders.reading import Reading
 from hetlink.loaders.tables import GraphTables
 from hetlink.loaders.user_files import Sources, listed
+from hetlink.progress import working
 
 __all__ = ["BUILT_IN", "GraphTables", "denied_pairs", "read_graph", "read_names", "read_pairs"]
 
@@ -20,6 +21,7 @@ BUILT_IN = ("hetionet", "alshahrani", "hpo")
 _FOR_OWN_GRAPHS = ("columns", "symmetric", "directed", "relation", "kinds", "format", "sheets")
 
 
+@working("Reading the files")
 def read_graph(
     name: str,
     *,

@@ -19,12 +19,13 @@ from hetlink.loaders.stored_nodes import Mention, StoredNodes
 from hetlink.loaders.tables import GraphTables
 from hetlink.loaders.text_columns import constant, distinct
 from hetlink.loaders.user_files import Sources, listed, read_inputs
-from hetlink.progress import notice
+from hetlink.progress import notice, working
 from hetlink.schema import Relation
 
 NEW_NODES_SHOWN = 20
 
 
+@working("Reading the files")
 def read_additions(stored: GraphTables, *, nodes: Sources = None, edges: Sources = None, **options: Any) -> GraphTables:
     """The nodes and edges that the files name, in the graph's own spelling. `options` are those of `Reading`."""
     if not listed(nodes) and not listed(edges):

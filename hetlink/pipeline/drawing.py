@@ -1,11 +1,13 @@
 """Draws a split in Neo4j and exports its training graph."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from hetlink.cypher import sampling
+from hetlink.cypher.bulk import in_parallel
+from hetlink.cypher.catalog import GraphRecord
 from hetlink.cypher.database import Database
 from hetlink.cypher.export import export_graph
 from hetlink.cypher.stored import StoredGraph
@@ -18,7 +20,7 @@ from hetlink.pipeline.split_kinds.by_date import TimeSplit
 from hetlink.pipeline.split_kinds.by_node import ColdSplit, NewNodeSplit
 from hetlink.pipeline.split_kinds.common import FoldPositions, RandomSplit, SplitKind
 from hetlink.pipeline.split_kinds.given import GivenSplit
-from hetlink.progress import notice
+from hetlink.progress import notice, working
 from hetlink.schema import ALL, EdgeType, Relation, find_relations
 
 KINDS: dict[str, type[SplitKind]] = {
@@ -33,12 +35,12 @@ KINDS: dict[str, type[SplitKind]] = {
 
 
 class Splitter:
-    """Exports a graph once, for any number of splits of `relations`."""
+    """Exports a graph once, for any number of splits of `relations`. `graph` is a name, or from `whole_graph`."""
 
     def __init__(
         self,
         db: Database,
-        graph: str,
+        graph: str | GraphRecord,
         relations: Names = (),
         held_out: SplitOptions | None = None,
         *,
@@ -49,7 +51,7 @@ class Splitter:
     ) -> None:
         names = [*listed(relations), *listed(only), *listed(negatives)]
         self.options, self.features, self.weight = held_out or SplitOptions(), feature_types(features), weight
-        self.stored = StoredGraph(db, whole_graph(db, graph, names))
+        self.stored = StoredGraph(db, whole_graph(db, graph, names) if isinstance(graph, str) else graph)
         every = self.stored.record.relations
         named, self.denials = find_relations(every, names), find_relations(every, listed(negatives))
         exported = [r for r in every if not only or r in named or any(_denies(r, other) for other in named)]
@@ -64,6 +66,7 @@ class Splitter:
             edge_attributes=edge_attributes,
         )
 
+    @working("Splitting")
     def split(
         self,
         relations: Names,
@@ -96,9 +99,10 @@ class Splitter:
         if self.options.kind == "random":
             drawn = replace(drawn, validation_share=self.options.validation, test_share=self.options.test)
         groups = [drawn.edges] if as_classes else [{r: folds} for r, folds in drawn.edges.items()]
-        with ThreadPoolExecutor(2) as pool:
-            parts = pool.map(lambda group: self._negatives(group, seed, training_negatives), groups)
-            return replace(drawn, negatives={r: folds for part in parts for r, folds in part.items()})
+        sizes = [sum(self.data[relation].num_edges for relation in group) for group in groups]
+        draw = partial(self._negatives, seed=seed, for_training=training_negatives)
+        parts = in_parallel(draw, groups, "Drawing negatives", sizes)
+        return replace(drawn, negatives={r: folds for part in parts for r, folds in part.items()})
 
     def _details(self) -> dict[str, str | int]:
         given = {name: getattr(self.options, name) for name in ("test_from", "validation_from")}
@@ -144,8 +148,8 @@ class Splitter:
 def _draw_folds(drawing: SplitKind, named: list[Relation], is_all: bool) -> dict[Relation, FoldPositions]:
     """A relation that is too small stops the split, unless it came with others under one name."""
     drawn, skipped = {}, []
-    for relation in named:
-        folds = drawing.draw(relation)
+    sizes = [drawing.stored.edges(relation).shape[1] for relation in named]
+    for relation, folds in zip(named, in_parallel(drawing.draw, named, "Drawing folds", sizes), strict=True):
         if empty := [name for name, fold in reversed(folds._asdict().items()) if not fold.size]:
             fault = f"The {empty[0]} fold would be empty: {drawing.why_empty(relation)}."
             if not is_all and sum(other.type == relation.type for other in named) == 1:

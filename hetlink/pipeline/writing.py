@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hetlink.cypher import catalog, run_writes, vectors
-from hetlink.cypher.database import Database, Execute
+from hetlink.cypher.database import Database, Execute, Row
 from hetlink.cypher.fingerprint import fingerprint_of
 from hetlink.cypher.lock import write_lock
 from hetlink.cypher.predictions import Batch, Earlier, earlier_predictions, plan_batches
@@ -19,13 +19,13 @@ from hetlink.cypher.templates import statement
 from hetlink.errors import InputError
 from hetlink.graph.folds import Origin, Seen, Split
 from hetlink.graph.lookup import ABSENT, locate, pack, unpack
-from hetlink.pipeline.freshness import refresh
+from hetlink.pipeline.freshness import writing_a_run
 from hetlink.pipeline.inventory import find_graph
 from hetlink.pipeline.options import TOP_K, TopK
 from hetlink.pipeline.predictor import Predictions, Predictor, check_embeds
 from hetlink.pipeline.records import run_node, split_nodes
 from hetlink.pipeline.run_files import check_output_path, delete_files, model_path
-from hetlink.progress import notice
+from hetlink.progress import notice, track
 
 
 def write_back(
@@ -95,35 +95,41 @@ def store(
     run = run_node(model, predictions, top_k) | {"id": run_id, "splits": [split["id"] for split in splits]}
     if embeddings:
         run["vector_index"] = vectors.index_name(run_id)
-    if any(old["predictions"] and old["fingerprint"] != origin.fingerprint for old in read_runs(db, origin.graph)):
-        refresh(db, [find_graph(db, origin.graph)])  # some of their predictions may have become known edges
     with write_lock(db, origin.graph):
         graph = exported if exported and exported.is_current() else _unchanged_graph(db, origin)
         run_writes.tidy_runs(db, origin.graph)
-        replaced = run_writes.overlapping_runs(db, run)
-        parts = []
-        for part in predictions:
-            relation = origin.relation(part.relation)
-            earlier = earlier_predictions(graph, relation, [old["id"] for old in replaced])
-            parts.append((relation, part.pairs if keep else _with_annotated(model, part, earlier), earlier))
-        run["predictions"] = sum(len(pairs) for _, pairs, _ in parts)
+        with writing_a_run(graph):
+            _replace_runs(graph, run, splits, model, predictions, keep=keep)
 
-        def batches() -> Iterator[Batch]:
-            for relation, pairs, earlier in parts:
-                yield from plan_batches(graph, relation, pairs, earlier, run, keep=keep)
 
-        def write_rest(execute: Execute) -> None:
-            catalog.save_record(execute, graph.record)
-            for split in splits:
-                execute(statement("save_split"), split=split, pinned=False)
-            if embeddings:
-                vectors.write_vectors(execute, graph, run_id, model.vectors)
+def _replace_runs(
+    graph: StoredGraph, run: Row, splits: list[Row], model: Predictor, predictions: list[Predictions], *, keep: bool
+) -> None:
+    db, origin = graph.db, model.split.origin
+    replaced = [old["id"] for old in run_writes.overlapping_runs(db, run)]
+    parts = []
+    for part in track(predictions, "Reading earlier predictions"):
+        relation = origin.relation(part.relation)
+        earlier = earlier_predictions(graph, relation, replaced)
+        parts.append((relation, part.pairs if keep else _with_annotated(model, part, earlier), earlier))
+    run["predictions"] = sum(len(pairs) for _, pairs, _ in parts)
 
-        change_count = sum(len(pairs) + len(earlier.ids) for _, pairs, earlier in parts)
-        run_writes.publish_run(db, run, batches, write_rest, change_count=change_count, keep=keep)
-        if embeddings:
-            vectors.index_vectors(db, run_id)
-        _delete_replaced_models(db, origin.graph, [old["id"] for old in replaced])
+    def batches() -> Iterator[Batch]:
+        for relation, pairs, earlier in parts:
+            yield from plan_batches(graph, relation, pairs, earlier, run, keep=keep)
+
+    def write_rest(execute: Execute) -> None:
+        catalog.save_record(execute, graph.record)
+        for split in splits:
+            execute(statement("save_split"), split=split, pinned=False)
+        if "vector_index" in run:
+            vectors.write_vectors(execute, graph, run["id"], model.vectors)
+
+    change_count = sum(len(pairs) + len(earlier.ids) for _, pairs, earlier in parts)
+    run_writes.publish_run(db, run, batches, write_rest, change_count=change_count, keep=keep)
+    if "vector_index" in run:
+        vectors.index_vectors(db, run["id"])
+    _delete_replaced_models(db, origin.graph, replaced)
 
 
 def _delete_replaced_models(db: Database, graph: str, just_replaced: list[str]) -> None:

@@ -1,4 +1,4 @@
-UNWIND range(0, size($properties) - 1) AS i
-CREATE (n:`<graph>`:`<kind>`) SET n = $properties[i]
+UNWIND range(0, $count - 1) AS i
+CREATE (n:$($labels) `<properties>`)
 WITH n ORDER BY i
 RETURN collect(id(n)) AS nodes

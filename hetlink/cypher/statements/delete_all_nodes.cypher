@@ -1,2 +1,3 @@
-MATCH (n:`<graph>`)
+UNWIND $ids AS id
+MATCH (n:`<graph>`) WHERE id(n) = id
 CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 10000 ROWS

@@ -14,7 +14,7 @@ CALL () {
 }
 WITH s, t, turn
 WHERE s <> t
-WITH CASE WHEN $symmetric AND s > t THEN t * 2147483648 + s ELSE s * 2147483648 + t END AS pair, min(turn) AS turn
+WITH CASE WHEN $symmetric AND s > t THEN t * $span + s ELSE s * $span + t END AS pair, min(turn) AS turn
 WHERE turn >= 0
 WITH pair ORDER BY turn LIMIT $count
 RETURN collect(pair) AS pairs

@@ -3,8 +3,8 @@
 MATCH (a:`<graph_source>`:`<source>`)-[:`<type>`]->(b:`<graph_target>`:`<target>`)
 WHERE a <> b
 WITH id(a) AS s, id(b) AS t
-WITH DISTINCT CASE WHEN $symmetric AND s > t THEN t * 2147483648 + s ELSE s * 2147483648 + t END AS pair
-WITH pair, $hashes[toString(pair / 2147483648)] AS s, $hashes[toString(pair % 2147483648)] AS t
+WITH DISTINCT CASE WHEN $symmetric AND s > t THEN t * $span + s ELSE s * $span + t END AS pair
+WITH pair, $hashes[toString(pair / $span)] AS s, $hashes[toString(pair % $span)] AS t
 WHERE s IS NOT NULL AND t IS NOT NULL
 WITH pair, s, (CASE WHEN s < t THEN s * $c[0] + t * $c[1] ELSE t * $c[0] + s * $c[1] END + $c[2]) % 2147483647 AS mixed
 ORDER BY reduce(h = mixed, k IN $c[3..] | (h * h + k) % 2147483647), mixed, s

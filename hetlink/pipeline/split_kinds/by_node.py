@@ -1,6 +1,6 @@
 """Splits that hold out all of a relation's edges for a share of its sources or targets."""
 
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,15 +15,11 @@ STAGES = (Seen.VALIDATION, Seen.ALL)
 class ColdSplit(SplitKind):
     """The nodes keep their other edges. In a symmetric relation, both ends of an edge count."""
 
-    @cached_property
-    def end(self) -> int:
-        """0 for sources, 1 for targets."""
-        return int(self.options.kind.endswith("target"))
-
-    @cached_property
-    def held_out_nodes(self) -> dict[Relation, list[np.ndarray]]:
-        """The validation nodes and the test nodes of each relation that has been drawn."""
-        return {}
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.end = int(self.options.kind.endswith("target"))  # 0 for sources, 1 for targets
+        # The validation nodes and the test nodes of each relation that has been drawn.
+        self.held_out_nodes: dict[Relation, list[np.ndarray]] = {}
 
     def draw(self, relation: Relation) -> FoldPositions:
         shares = self.options.validation, self.options.test
@@ -34,7 +30,7 @@ class ColdSplit(SplitKind):
         stages = np.full(edges.shape[1], Seen.TRAINING)
         for held_out, stage in zip(nodes, STAGES, strict=True):
             stages[np.isin(ends, held_out).any(axis=0)] = stage
-        is_loop = (edges[0] == edges[1]) & (relation.source == relation.target)
+        is_loop = self.is_loop(relation)
         return FoldPositions(*(np.flatnonzero((stages == stage) & ~is_loop) for stage in Seen))
 
     def why_empty(self, relation: Relation) -> str:

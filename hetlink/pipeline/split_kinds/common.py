@@ -38,7 +38,7 @@ class SplitKind(ABC):
 
     @abstractmethod
     def draw(self, relation: Relation) -> FoldPositions:
-        """Every edge but the self-loops is in one fold."""
+        """Every edge but the self-loops is in one fold. Several relations are drawn at once, in threads."""
 
     def hide(self, relation: Relation, folds: FoldPositions) -> None:
         """Hide what would give the held-out edges away."""
@@ -47,6 +47,10 @@ class SplitKind(ABC):
 
     def why_empty(self, relation: Relation) -> str:
         return f"{relation.type} has only {self.stored.edges(relation).shape[1]} edges to split"
+
+    def is_loop(self, relation: Relation) -> np.ndarray:
+        sources, targets = self.stored.edges(relation)
+        return (sources == targets) & (relation.source == relation.target)
 
     def shuffled(self, relation: Relation) -> np.ndarray:
         """The relation's edges, in the seed's order."""

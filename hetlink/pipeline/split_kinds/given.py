@@ -33,7 +33,9 @@ class GivenSplit(SplitKind):
     def draw(self, relation: Relation) -> FoldPositions:
         earliest, latest = self._folds[relation]
         self._check_disjoint(relation, np.flatnonzero(np.maximum(earliest, Seen.TRAINING) < latest))
-        edges = self.shuffled(relation)
+        edges = np.flatnonzero(~self.is_loop(relation))
+        if Seen.VALIDATION not in latest[edges]:
+            edges = self.shuffled(relation)
         train, validation, test = (edges[np.maximum(latest[edges], Seen.TRAINING) == stage] for stage in Seen)
         if not len(validation):
             validation, train = np.split(train, [self.validation_count(len(train))])

@@ -1,0 +1,2 @@
+MATCH (batch:Hetlink:PendingBatch {run: $run})
+RETURN count(*) AS batches

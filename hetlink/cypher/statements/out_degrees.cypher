@@ -1,0 +1,2 @@
+MATCH (n:`<graph>`)
+RETURN collect(id(n)) AS ids, collect(COUNT { (n)-->() }) AS degrees
