@@ -31,17 +31,19 @@ def score(
     format_: opt.Format = "table",
 ) -> None:
     """Score a list of pairs, or one pair, with a saved model."""
+    from hetlink.graph.matching import as_pair_frame, match_pairs
     from hetlink.loaders import read_pairs
-    from hetlink.pipeline.current_graph import model_for_pairs
 
     check_choice("format", format_, FORMATS)
-    listed = read_pairs(Path(pairs)) if other is None else [(pairs, other)]
+    listed = as_pair_frame(read_pairs(Path(pairs)) if other is None else [(pairs, other)])
     opened = hetlink.open_model(model)
     if current:
         with hetlink.connect() as db:
             opened = opened.on(db)
-    else:
-        opened = model_for_pairs(opened, listed)
+    elif unknown := match_pairs(opened.split.arrays, opened.relations, listed).names:
+        from hetlink.pipeline.current_graph import model_for_names  # which imports Neo4j's driver
+
+        opened = model_for_names(opened, listed, unknown)
     print_frame(opened.score(listed), format_)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from hetlink.graph.edges import adjacency_matrix
-from hetlink.graph.naming import NodeFinder
+from hetlink.graph.naming import finder_of
 from hetlink.graph.near_copies import NearCopies
 from hetlink.graph.steps import Step, Steps
 from hetlink.schema import EdgeType
@@ -37,7 +37,6 @@ class Adjacency:
         self.first = dict(zip(self.kinds, np.cumsum([0, *sizes]).tolist(), strict=False))
         self.node_count = sum(sizes)
         self._kind_of = np.repeat(np.arange(len(sizes)), sizes)
-        self._finders: dict[str, NodeFinder] = {}
         self.all_steps = [step for kind in self.kinds for step in steps.between(kind) if step.relation not in denials]
 
         parts = [self._entries(index, step) for index, step in enumerate(self.all_steps)]
@@ -69,9 +68,7 @@ class Adjacency:
 
     def find(self, text: str, kind: str) -> list[int]:
         """The nodes of a kind that a name, identifier or synonym stands for."""
-        if kind not in self._finders:
-            self._finders[kind] = NodeFinder(self.graph, kind)
-        return [self.node(kind, position) for position in self._finders[kind].find(text)]
+        return [self.node(kind, position) for position in finder_of(self.graph, kind).find(text)]
 
     def of_kinds(self, *kinds: str) -> np.ndarray:
         """A mask of the nodes."""

@@ -10,7 +10,7 @@ import pandas as pd
 
 from hetlink.errors import InputError, near_matches
 from hetlink.graph.in_memory import Graph
-from hetlink.graph.naming import NodeFinder
+from hetlink.graph.naming import finder_of
 from hetlink.schema import EdgeType, Relation, find_relation
 
 PairList: TypeAlias = pd.DataFrame | Iterable[tuple[Any, Any]]
@@ -105,7 +105,7 @@ class _Lookup:
     def __init__(self, graph: Graph, relations: Sequence[Relation]) -> None:
         self._graph, self._relations = graph, relations
         kinds = dict.fromkeys(kind for relation in relations for kind in (relation.source, relation.target))
-        self._find = {kind: cache(NodeFinder(graph, kind).find) for kind in kinds}
+        self._find = {kind: cache(finder_of(graph, kind).find) for kind in kinds}
         self._unknown: dict[str, str] = {}
 
     def only(self, kind: str, text: str) -> int | None:

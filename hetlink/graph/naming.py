@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -76,6 +77,14 @@ class NodeFinder:
             if match := pattern.fullmatch(folded):
                 return self.find(match.expand(spelling))
         return []
+
+
+_finders: WeakKeyDictionary[Graph, dict[str, NodeFinder]] = WeakKeyDictionary()
+
+
+def finder_of(graph: Graph, kind: str) -> NodeFinder:
+    """It is kept as long as the graph is, since indexing a large kind takes a while."""
+    return _finders.setdefault(graph, {}).setdefault(kind, NodeFinder(graph, kind))
 
 
 class _Texts:

@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from hetlink.cypher.connecting import connect
 from hetlink.cypher.database import Database
@@ -15,7 +16,7 @@ from hetlink.errors import HetlinkError, InputError
 from hetlink.graph.assembly import assemble_split
 from hetlink.graph.folds import Origin, Seen, Split
 from hetlink.graph.in_memory import Graph
-from hetlink.graph.matching import PairList, as_pair_frame, match_pairs
+from hetlink.graph.matching import match_pairs
 from hetlink.pipeline.inventory import find_graph, whole_graph
 from hetlink.pipeline.predictor import Predictor
 from hetlink.progress import notice
@@ -35,12 +36,8 @@ def on_current_graph(model: Predictor, db: Database) -> Predictor:
     return replace(model, split=split.without_other_edges(), fitted=MethodOnGraph(method, split.task(Seen.ALL).graph))
 
 
-def model_for_pairs(model: Predictor, pairs: PairList) -> Predictor:
-    """The model on the current graph if that knows more of the pairs' names, or else the model as it is."""
-    listed = as_pair_frame(pairs)
-    unknown = match_pairs(model.split.arrays, model.relations, listed).names
-    if not unknown:
-        return model
+def model_for_names(model: Predictor, listed: pd.DataFrame, unknown: list[str]) -> Predictor:
+    """The model on the current graph if that knows any of the list's `unknown` names, or else the model as it is."""
     if not model.fitted.method.abilities.unseen_nodes:
         notice(_cannot_follow(model))
         return model

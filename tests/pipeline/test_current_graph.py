@@ -9,7 +9,8 @@ from typer.testing import CliRunner
 import hetlink
 from hetlink.cli import app
 from hetlink.errors import InputError, UnsavableError
-from hetlink.pipeline.current_graph import model_for_pairs
+from hetlink.graph.matching import as_pair_frame
+from hetlink.pipeline.current_graph import model_for_names
 from tests.planted import COLUMNS, DISEASES, GENES, GROUPS, group
 
 NEW = "a new drug"  # sorts first, so every other drug's position moves
@@ -78,7 +79,7 @@ def test_the_command_uses_the_current_graph_on_request_or_for_a_name_that_it_has
     assert score("drug1", "disease0") == pytest.approx(before, rel=1e-3)
     assert score("drug1", "disease0", "--current") > 1.002 * before
     assert 0 < score(NEW, "disease1") < 1
-    assert model_for_pairs(model, [("misspelt", "disease1")]) is model
+    assert model_for_names(model, as_pair_frame([("misspelt", "disease1")]), ["misspelt"]) is model
 
 
 def test_a_method_of_fixed_vectors_says_that_it_cannot(planted, tmp_path):
