@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import torch
 
 import hetlink
 from benchmarks import protocols
@@ -94,10 +93,10 @@ def _scorers(task: ArrayTask, relation: EdgeType, seed: int) -> Iterator[tuple[s
     inputs, _ = select(offered, cross_fitting, effort.features)
     example_sets = cross_fitting.training_sets(inputs)
     for column, is_removed in ({"all": lambda _: False} | WITHOUT).items():
-        removed = torch.tensor([is_removed(feature) for feature in inputs.features])
+        removed = np.array([is_removed(feature) for feature in inputs.features])
         if column == "all" or removed.any():
             rest = [replace(examples, values=examples.values * ~removed[:, None]) for examples in example_sets]
-            network = train(rest, MEMBERS, EnsembleConfig().epochs, torch.Generator().manual_seed(seed))
+            network = train(rest, MEMBERS, EnsembleConfig().epochs, np.random.default_rng(seed))
             yield column, EnsembleScorer.of(graph, inputs, network)
     yield "degree", Degree().fit(task).scorer(task.graph, relation)
 

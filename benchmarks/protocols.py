@@ -12,6 +12,7 @@ import hetlink
 from hetlink.evaluate.calibration import Calibration
 from hetlink.evaluate.metrics import Metrics, summarise
 from hetlink.evaluate.outcome import Question, measure
+from hetlink.evaluate.scorer import Scorer
 from hetlink.graph.edges import adjacency_matrix, mirrored
 from hetlink.graph.folds import Seen
 from hetlink.graph.matching import as_pair_frame, match_pairs
@@ -41,7 +42,7 @@ def load(db: hetlink.Database, data: Path, name: str) -> str:
 
 
 def on_test_edges(split: hetlink.Split, method: str, data: Path) -> tuple[Metrics, Metrics]:
-    evaluation = hetlink.train(split, method).evaluate()
+    evaluation = hetlink.train(split, method).evaluate(exact=True)
     return evaluation.metrics, evaluation.baseline
 
 
@@ -82,7 +83,7 @@ def common_neighbour_hits(db: hetlink.Database, data: Path) -> dict[str, float]:
 
 
 @dataclass(frozen=True)
-class CommonNeighbours:
+class CommonNeighbours(Scorer):
     adjacency: np.ndarray
 
     def block(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:

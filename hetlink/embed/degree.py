@@ -9,24 +9,32 @@ from hetlink.embed.array_task import ArrayTask
 from hetlink.embed.flat_arrays import Arrays, flatten, unflatten
 from hetlink.embed.hyperparameters import Config
 from hetlink.embed.interface import Abilities, ArrayMethod
+from hetlink.evaluate.scorer import Hint, Scorer
 from hetlink.graph.edges import mirrored
 from hetlink.graph.in_memory import Graph
 from hetlink.schema import EdgeType
 
 
 @dataclass(frozen=True)
-class DegreeScorer:
+class DegreeScorer(Scorer):
     source_degrees: np.ndarray
     target_degrees: np.ndarray
 
     def block(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return np.log1p(self.source_degrees[sources, None]) + np.log1p(self.target_degrees[targets])
 
+    def pairs(self, pairs: np.ndarray) -> np.ndarray:
+        return np.log1p(self.source_degrees[pairs[0]]) + np.log1p(self.target_degrees[pairs[1]])
+
+    def hints(self) -> list[Hint]:
+        """It needs none, since every source has the targets in one order."""
+        return []
+
 
 class Degree(ArrayMethod[Config]):
     """Counts edges in the graph that it scores. The free setting's graph lacks them, so it keeps those it was given."""
 
-    abilities = Abilities(free_setting=True, cheap_refit=True, unseen_nodes=True)
+    abilities = Abilities(free_setting=True, cheap_refit=True, unseen_nodes=True, retrieval=True)
 
     def fit(self, task: ArrayTask) -> Self:
         self._relations = list(task.train)

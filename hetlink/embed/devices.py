@@ -33,13 +33,6 @@ def resolve_device(asked: str | None, *, can_use_gpu: bool = True) -> str:
     return "cuda" if asked == "cuda" else _automatic_device()
 
 
-def thread_count() -> int:
-    """How many threads train."""
-    import torch
-
-    return torch.get_num_threads()
-
-
 @contextmanager
 def gpu_errors_explained() -> Iterator[None]:
     """Turn a GPU that fills up or fails during training into a message."""

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
+from hetlink import threads
 from hetlink.embed.array_task import Array, ArrayTask, GraphType
 from hetlink.embed.devices import resolve_device
 from hetlink.embed.hyperparameters import Config
@@ -29,11 +30,12 @@ class Abilities:
     attributes: bool = False  # learns from the attributes of nodes
     edge_weights: bool = False  # learns from the confidence of edges
     evidence: bool = False  # its scorers are `EvidenceScorer`s
+    retrieval: bool = False  # its scorers have `hints`, so a large relation's pairs are not all scored
     classifies: bool = False  # trains on the classes of pairs itself, in `fit_classes`
     gpu: bool = False  # trains on `config.device`
 
 
-class EvidenceScorer(Scorer, Protocol):
+class EvidenceScorer(Protocol):
     def evidence(self, pairs: np.ndarray) -> tuple[list[PathKind], np.ndarray]:
         """Kinds of path, and for each of the [2, n] pairs the positions of those that support it most; -1 for none."""
         ...
@@ -91,6 +93,10 @@ class BaseMethod(ABC, Generic[ConfigType, TaskType, GraphType, Array, ScorerType
     def relations_read(self, graph: GraphType) -> list[EdgeType]:
         """The relations whose edges `scorer` and `embeddings` read. A saved model keeps the edges of no others."""
         return graph.edge_types if self.abilities.unseen_nodes else []
+
+    def thread_count(self) -> int:
+        """How many threads train."""
+        return threads.thread_count()
 
     @abstractmethod
     def on_arrays(self) -> "ArrayMethod[Any]":

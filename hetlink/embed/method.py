@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
+import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
@@ -35,6 +36,9 @@ class Method(BaseMethod[ConfigType, Task, HeteroData, Tensor, TensorScorer]):
         """With the ability `classifies`: each relation's log-odds against `none`, which is the last class."""
         raise NotImplementedError
 
+    def thread_count(self) -> int:
+        return torch.get_num_threads()
+
     def on_arrays(self) -> "Adapter":
         return Adapter(self)
 
@@ -58,6 +62,9 @@ class Adapter(ArrayMethod[Any]):
 
     def scorer(self, graph: Graph, relation: EdgeType) -> Scorer:
         return ArrayScorer(self.method.scorer(hetero_data(graph), relation))
+
+    def thread_count(self) -> int:
+        return self.method.thread_count()
 
     def state_dict(self) -> Arrays:
         return to_arrays(self.method.state_dict())

@@ -9,7 +9,7 @@ from hetlink.embed.array_task import ArrayTask
 from hetlink.embed.flat_arrays import Arrays
 from hetlink.embed.interface import ArrayMethod, EvidenceScorer
 from hetlink.errors import UnsavableError
-from hetlink.evaluate.scorer import Scorer
+from hetlink.evaluate.scorer import Hint, Scorer
 from hetlink.graph.in_memory import Graph
 from hetlink.schema import EdgeType, PathKind
 
@@ -78,7 +78,7 @@ def _placed(values: list[Any], positions: np.ndarray, count: int, gap: Any = Non
 
 
 @dataclass(frozen=True)
-class _RealignedScorer:
+class _RealignedScorer(Scorer):
     scorer: Scorer
     source_positions: np.ndarray
     target_positions: np.ndarray
@@ -86,6 +86,16 @@ class _RealignedScorer:
     def block(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return self.scorer.block(self.source_positions[sources], self.target_positions[targets])
 
+    def pairs(self, pairs: np.ndarray) -> np.ndarray:
+        return self.scorer.pairs(self._aligned(pairs))
+
+    def hints(self) -> list[Hint] | None:
+        hints = self.scorer.hints()
+        from_sources = [(first[self.source_positions], *rest) for first, *rest in hints or ()]
+        return hints and [(*rest, last[:, self.target_positions]) for *rest, last in from_sources]
+
     def evidence(self, pairs: np.ndarray) -> tuple[list[PathKind], np.ndarray]:
-        aligned = np.stack([self.source_positions[pairs[0]], self.target_positions[pairs[1]]])
-        return cast(EvidenceScorer, self.scorer).evidence(aligned)
+        return cast(EvidenceScorer, self.scorer).evidence(self._aligned(pairs))
+
+    def _aligned(self, pairs: np.ndarray) -> np.ndarray:
+        return np.stack([self.source_positions[pairs[0]], self.target_positions[pairs[1]]])

@@ -1,42 +1,24 @@
 """Early stopping on validation edges."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from torch import Tensor
 
-from hetlink.embed.array_task import BaseTask
 from hetlink.embed.method import Method
 from hetlink.embed.state_dicts import StateDict
 from hetlink.embed.task import Task
 from hetlink.embed.tensors import ArrayScorer
+from hetlink.embed.validation import relation_mrr
 from hetlink.errors import TrainingError
-from hetlink.evaluate.ranking import rank_edges
-from hetlink.evaluate.scorer import Scorer
 from hetlink.progress import track
-from hetlink.schema import EdgeType
 
 State = TypeVar("State")
 
-VALIDATION_CELLS = 1 << 22  # a check scores about this many pairs of each relation
-FEWEST_SOURCES = 200  # but this many sources at least, or the MRR would be mostly noise
 EPOCHS_PER_CHECK = 2
 PATIENCE = 4  # checks
-
-
-def validation_mrr(task: BaseTask[Any, Any], scorers: Mapping[EdgeType, Scorer]) -> float:
-    """The mean over relations of the filtered MRR, on a fixed sample of sources where they are many."""
-    return float(np.mean([_mrr(task, relation, scorers[relation]) for relation in task.validation]))
-
-
-def _mrr(task: BaseTask[Any, Any], relation: EdgeType, scorer: Scorer) -> float:
-    candidates, edges = task.candidates(relation), np.asarray(task.validation[relation])
-    sources = np.random.default_rng(0).permutation(np.unique(edges[0]))
-    sampled = np.isin(edges[0], sources[: max(FEWEST_SOURCES, VALIDATION_CELLS // candidates.shape[1])])
-    ranks = rank_edges(scorer, edges[:, sampled], candidates.without(edges[:, ~sampled]))
-    return float(np.mean(1 / ranks.filtered))
 
 
 class EarlyStopping(Generic[State]):
@@ -78,7 +60,9 @@ def train_epochs(
         train_epoch()
         if validates and (epoch % EPOCHS_PER_CHECK == 0 or epoch == epochs):
             method.load_state_dict(state := snapshot())
-            quality = np.mean([_mrr(task, r, ArrayScorer(method.scorer(task.graph, r))) for r in task.validation])
+            quality = np.mean(
+                [relation_mrr(task, r, ArrayScorer(method.scorer(task.graph, r))) for r in task.validation]
+            )
             if stopping.should_stop(epoch, float(quality), state):
                 break
     method.load_state_dict(stopping.state if validates else snapshot())

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch_geometric.data import HeteroData
 
 from hetlink.embed.interface import EvidenceScorer
+from hetlink.evaluate.scorer import Scorer
 from hetlink.graph.in_memory import Graph
 from hetlink.schema import PathKind
 
@@ -23,7 +24,7 @@ class TensorScorer(Protocol):
 
 
 @dataclass(frozen=True)
-class ArrayScorer:
+class ArrayScorer(Scorer):
     """A scorer of tensors as the pipeline's `Scorer`."""
 
     scorer: TensorScorer

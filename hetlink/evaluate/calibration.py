@@ -8,7 +8,7 @@ from scipy.special import expit, log_expit
 
 from hetlink.evaluate.candidates import Candidates
 from hetlink.evaluate.score_sample import ScoreSample, sample_scores
-from hetlink.evaluate.scorer import PairScores, Scorer
+from hetlink.evaluate.scorer import Scorer, score_pairs
 
 MOST_PIECES, EDGES_PER_PIECE = 5, 300
 LEAST_SLOPE = 0.01  # in log-odds for a standard deviation of the scores
@@ -53,13 +53,9 @@ def calibrate(scorer: Scorer, candidates: Candidates, validation: np.ndarray, fo
     """
     edges = candidates.directed(validation)
     edges = edges[:, candidates.holds(edges)]
-    found = PairScores(edges)
-    sample = sample_scores(scorer, candidates, edges[0], found)
-    is_sampled = sample.source_weights[edges[0]] > 0
-    found_scores, found_weights = (
-        found.scores[is_sampled].astype(np.float64),
-        sample.source_weights[edges[0, is_sampled]],
-    )
+    sample = sample_scores(scorer, candidates, np.bincount(edges[0], minlength=candidates.shape[0]))
+    edges = edges[:, sample.source_weights[edges[0]] > 0]
+    found_scores, found_weights = score_pairs(scorer, edges).astype(np.float64), sample.source_weights[edges[0]]
 
     centre = np.average(sample.scores, weights=sample.weights)
     spread = np.sqrt(np.average((sample.scores - centre) ** 2, weights=sample.weights)) or 1.0
@@ -88,7 +84,7 @@ def rebase(calibration: Calibration, scorer: Scorer, candidates: Candidates, mis
 
 def sample_with_missing(scorer: Scorer, candidates: Candidates, missing_share: float) -> tuple[ScoreSample, float]:
     """A sample of the candidates, and how many edges are among them if that share of all edges is missing."""
-    sample = sample_scores(scorer, candidates, np.flatnonzero(candidates.degrees()))
+    sample = sample_scores(scorer, candidates, candidates.degrees())
     return sample, float(sample.source_weights @ candidates.degrees()) * missing_share / (1 - missing_share)
 
 

@@ -42,14 +42,23 @@ class Candidates:
     def mask(self, sources: np.ndarray) -> np.ndarray:
         """True where a source's pair with a target is a candidate: [len(sources), targets]."""
         is_open = np.ones((len(sources), self.shape[1]), dtype=bool)
-        is_open[self._closed_matrix[sources].nonzero()] = False
-        if self.same_kind:
-            is_open[np.arange(len(sources)), sources] = False
+        is_open[self.closed_rows(sources).nonzero()] = False
         if self.allowed_targets is not None:
             is_open &= self.allowed_targets
         if self.allowed_sources is not None:
             is_open[~self.allowed_sources[sources]] = False
         return is_open
+
+    def sources(self) -> np.ndarray:
+        """A mask of the sources that are allowed."""
+        return np.ones(self.shape[0], dtype=bool) if self.allowed_sources is None else self.allowed_sources
+
+    def closed_rows(self, sources: np.ndarray) -> sparse.csr_array:
+        """True where a source's pair with a target is no candidate, if every node is allowed."""
+        closed = self._closed_matrix[sources]
+        if self.same_kind:
+            return closed + adjacency_matrix(np.stack([np.arange(len(sources)), sources]), closed.shape)
+        return closed
 
     def holds(self, pairs: np.ndarray) -> np.ndarray:
         """Which of the [2, n] pairs are candidates."""

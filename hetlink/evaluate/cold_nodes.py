@@ -12,7 +12,7 @@ import numpy as np
 from hetlink.evaluate.calibration import Calibration, calibrate, sample_with_missing, solve_shift
 from hetlink.evaluate.candidates import Candidates
 from hetlink.evaluate.score_sample import sample_scores
-from hetlink.evaluate.scorer import Reversed, Scorer
+from hetlink.evaluate.scorer import Hint, Reversed, Scorer
 
 
 def hidden_nodes(candidates: Candidates, held_out: np.ndarray, end: str) -> Candidates:
@@ -33,7 +33,7 @@ def calibrate_cold(scorer: Scorer, candidates: Candidates, validation: np.ndarra
     edges = validation[::-1] if end == "target" else validation
     hidden = hidden_nodes(candidates, edges, "source")
     calibration = replace(calibrate(scorer, hidden, edges, found_share=1), cold_end=end)
-    sample, degrees = sample_scores(scorer, hidden, np.empty(0)), candidates.without(edges).degrees()
+    sample, degrees = sample_scores(scorer, hidden), candidates.without(edges).degrees()
     return calibration.with_total(sample, sample.source_weights.sum() * degrees[degrees > 0].mean())
 
 
@@ -42,7 +42,7 @@ def carry_over(calibration: Calibration, before: Scorer, after: Scorer, candidat
     end = calibration.cold_end
     candidates = _seen_from(end, candidates)
     cold = replace(candidates, allowed_sources=candidates.degrees() == 0)
-    old, new = (sample_scores(_asked_from(end, scorer), cold, np.empty(0)) for scorer in (before, after))
+    old, new = (sample_scores(_asked_from(end, scorer), cold) for scorer in (before, after))
     return calibration.with_total(new, calibration.total(old))
 
 
@@ -66,7 +66,7 @@ def on_one_scale(scorer: Scorer, calibration: Calibration, candidates: Candidate
 
 
 @dataclass(frozen=True)
-class _Shifted:
+class _Shifted(Scorer):
     scorer: Scorer
     shift: float
     is_warm_source: np.ndarray
@@ -75,6 +75,13 @@ class _Shifted:
     def block(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         is_warm = self.is_warm_source[sources, None] & self.is_warm_target[targets]
         return self.scorer.block(sources, targets) + np.float32(self.shift) * is_warm
+
+    def pairs(self, pairs: np.ndarray) -> np.ndarray:
+        is_warm = self.is_warm_source[pairs[0]] & self.is_warm_target[pairs[1]]
+        return self.scorer.pairs(pairs) + np.float32(self.shift) * is_warm
+
+    def hints(self) -> list[Hint] | None:
+        return self.scorer.hints()
 
 
 def _warm_nodes(cold_end: str, candidates: Candidates) -> tuple[np.ndarray, np.ndarray]:

@@ -45,9 +45,9 @@ class Bootstrap:
                 margins.append(spread * _widening(clusters.shape[0]))
         return np.stack([np.min(margins, axis=(0, 1), initial=0), np.max(margins, axis=(0, 1), initial=0)])
 
-    def mean_margins(self, values: np.ndarray) -> np.ndarray:
-        """The margins of the mean of each column of `values`."""
-        counted = np.column_stack([values, np.ones(len(values))])
+    def mean_margins(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The margins of the weighted mean of each column of `values`."""
+        counted = np.column_stack([values * weights[:, None], weights])
         return self.margins(counted, lambda sums: sums[:, :-1] / sums[:, -1:])
 
     def interval(self, value: float, margins: np.ndarray, lowest: float = 0.0, highest: float = 1.0) -> Interval:

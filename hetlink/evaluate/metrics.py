@@ -47,21 +47,23 @@ def summarise(outcomes: Sequence[Outcome], *, pooled_hits: bool = False) -> Metr
     return metrics | {
         "expected_edges": float(outcome.expected.sum() * len(edges) / max(outcome.found["share"].sum(), 1)),
         "test_edges": len(edges),
-        "cold_edges": int(tails["cold"].sum()),
-        "cold_heads_edges": int(heads["cold"].sum()),
+        "cold_edges": round(tails["cold"] @ tails["weight"]),
+        "cold_heads_edges": round(heads["cold"] @ heads["weight"]),
         "questions": _each(_questions, ranked),
         "intervals": _each(attrgetter("interval"), figures),
     }
 
 
-def rank_auroc(ranks: np.ndarray, candidate_counts: np.ndarray) -> np.ndarray:
-    """Each edge's part in the AUROC of all sources' candidates pooled, with ranks for scores. The mean is the AUROC."""
-    counts = np.sort(candidate_counts)
+def rank_auroc(ranks: np.ndarray, true_count: float, lists: pd.DataFrame) -> np.ndarray:
+    """Each edge's part in the AUROC of all sources' candidates pooled, with ranks for scores. The mean is the AUROC.
+
+    `lists` has each source's `count` of candidates, and its `weight`.
+    """
+    counts, weights = lists.sort_values("count")[["count", "weight"]].to_numpy(dtype=float).T
     shorter = np.searchsorted(counts, ranks - 0.5)
-    in_longer_lists = counts.sum() - np.concatenate([[0], counts.cumsum()])[shorter]
-    behind = in_longer_lists - (len(counts) - shorter) * (ranks - 0.5)  # an equal rank counts as a half
-    true, false = len(ranks), counts.sum() - len(ranks)
-    return (behind - true / 2) / false
+    longer_lists, in_longer_lists = (np.append(v[::-1].cumsum()[::-1], 0)[shorter] for v in (weights, weights * counts))
+    behind = in_longer_lists - longer_lists * (ranks - 0.5)  # an equal rank counts as a half
+    return (behind - true_count / 2) / (weights @ counts - true_count)
 
 
 def _each(function: Callable[[Any], Any], nested: Any) -> Any:
@@ -77,8 +79,9 @@ def _bootstrap(rows: pd.DataFrame) -> Bootstrap:
 
 def _questions(rows: pd.DataFrame) -> dict[str, Any]:
     """What a group of ranks rests on."""
-    candidates = float(rows["rivals"].mean() + 1) if len(rows) else 0.0
-    return {"ranks": len(rows), "nodes": rows["asker"].nunique(), "candidates": candidates}
+    candidates = float(np.average(rows["rivals"], weights=rows["weight"]) + 1) if len(rows) else 0.0
+    sampled = bool((rows["weight"] > 1).any())
+    return {"ranks": len(rows), "nodes": rows["asker"].nunique(), "candidates": candidates, "sampled": sampled}
 
 
 def _means(rows: pd.DataFrame, values: dict[str, Any]) -> dict[str, Estimate]:
@@ -86,9 +89,9 @@ def _means(rows: pd.DataFrame, values: dict[str, Any]) -> dict[str, Estimate]:
     if rows.empty:
         return {}
     bootstrap, table = _bootstrap(rows), np.column_stack(list(values.values())).astype(np.float64)
-    estimates = {}
-    for name, column, margins in zip(values, table.T, bootstrap.mean_margins(table).T, strict=True):
-        mean = float(column.mean())
+    estimates, weights = {}, rows["weight"].to_numpy()
+    for name, column, margins in zip(values, table.T, bootstrap.mean_margins(table, weights).T, strict=True):
+        mean = float(np.average(column, weights=weights))
         if name == "mean_rank":
             low, high = mean + margins
             # Where all ranks agree there is no spread to go by, and the mean could be any rank.
@@ -108,8 +111,9 @@ def _paper_figures(tails: pd.DataFrame) -> dict[str, Estimate]:
     return _means(tails, {"hits@10": tails["paper_rank"] <= PAPER_TOP, "mean_rank": tails["paper_rank"]})
 
 
-def _rank_auroc_figure(tails: pd.DataFrame, candidate_counts: np.ndarray) -> Estimate | None:
-    return _means(tails, {"auroc": rank_auroc(tails["paper_rank"].to_numpy(), candidate_counts)}).get("auroc")
+def _rank_auroc_figure(tails: pd.DataFrame, candidate_counts: pd.DataFrame) -> Estimate | None:
+    parts = rank_auroc(tails["paper_rank"].to_numpy(), tails["weight"].sum(), candidate_counts)
+    return _means(tails, {"auroc": parts}).get("auroc")
 
 
 def _pair_figures(pairs: pd.DataFrame, pooled_hits: bool) -> dict[str, Estimate | None]:

@@ -8,11 +8,14 @@ import pandas as pd
 
 from hetlink.evaluate.calibration import Calibration
 from hetlink.evaluate.candidates import Candidates
+from hetlink.evaluate.node_sample import draw_weights
 from hetlink.evaluate.ranking import Ranks
-from hetlink.evaluate.score_sample import ScoreSample
-from hetlink.evaluate.scorer import PairScores, Reversed, Scorer, sweep
+from hetlink.evaluate.score_sample import WHOLE_CELLS, ScoreSample, sampled_sources
+from hetlink.evaluate.scorer import Reversed, Scorer, score_pairs, sweep, tabulated
 
 PROBABILITY_BINS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8)
+# From each end, a sample of the nodes asks once their candidates are more than so many, and they too.
+RANKED_CELLS, LEAST_ASKERS = 1 << 26, 1000
 NODES_PER_KIND = 1 << 32  # room for each kind, when the nodes of several are numbered together
 
 
@@ -27,6 +30,7 @@ class Question:
     tails: bool = True  # whether to rank each source's targets
     heads: bool = True  # and each target's sources
     calibrated_on: Candidates | None = None  # the pairs that test edges were taken from, if not all candidates
+    exact: bool = False  # rank every test edge, however large the relation
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Outcome:
 
     - `edge`, its place among the test edges; `asker` and `other_end`, its nodes;
     - `rank` (filtered), `paper_rank`, `rivals`;
+    - `weight`, how many edges it stands for: 1 unless only a sample of the nodes asked;
     - `cold`, whether the asker has no known edge of the relation; `novel`; `mirrored`, a symmetric edge's second row.
     """
 
@@ -50,7 +55,15 @@ class Outcome:
     )  # the test edges, then the negatives: `asker`, `other_end`, `is_edge`, `odds`, `accepted`, `novel`
     found: pd.DataFrame  # the test edges again, with the `bin` of their probability
     expected: np.ndarray  # how many of those the probabilities promise in each bin
-    candidate_counts: np.ndarray  # of each asker of `tails`
+    candidate_counts: pd.DataFrame  # the `count` of each asker of `tails`, and its `weight`
+
+
+def ready_for(scorer: Scorer, candidates: Candidates, test: np.ndarray) -> Scorer:
+    """The scorer, as a table if ranking these edges from both ends would score most pairs anyway."""
+    rows, columns = candidates.shape
+    sources, targets = (len(np.unique(nodes)) for nodes in candidates.directed(test))
+    is_most = sources * columns + targets * rows + WHOLE_CELLS >= rows * columns
+    return tabulated(scorer, candidates.shape) if is_most else scorer
 
 
 def measure(scorer: Scorer, calibration: Calibration, choices: Sequence[Candidates], asked: Question) -> list[Outcome]:
@@ -58,27 +71,32 @@ def measure(scorer: Scorer, calibration: Calibration, choices: Sequence[Candidat
     # The probabilities are about all candidates, even where fewer are ranked.
     every = replace(choices[0], allowed_sources=None, allowed_targets=None)
     calibrated_on, test = asked.calibrated_on or every, asked.test
-    listed = np.concatenate([test, asked.negatives], axis=1)
-    scores, sample = PairScores(listed), ScoreSample(calibrated_on)
+    tail_weights = head_weights = _asker_weights(every, test, asked.exact)
+    is_untested = calibrated_on.sources() & (np.bincount(every.directed(test)[0], minlength=every.shape[0]) == 0)
+    sample = ScoreSample(calibrated_on, tail_weights + sampled_sources(is_untested, every.degrees(), every.shape[1]))
     tail_ranks = head_ranks = [Ranks(test, candidates) for candidates in choices]
-    sweep(scorer, np.arange(every.shape[0]), every.shape[1], scores, sample, *tail_ranks)
+    sweep(scorer, np.flatnonzero(sample.source_weights), every.shape[1], sample, *tail_ranks)
     if asked.heads and not every.symmetric:
+        head_weights = _asker_weights(every.reversed(), test[::-1], asked.exact)
         head_ranks = [Ranks(test[::-1], candidates.reversed()) for candidates in choices]
-        sweep(Reversed(scorer), head_ranks[0].sources, every.shape[0], *head_ranks)
+        sweep(Reversed(scorer), np.flatnonzero(head_weights), every.shape[0], *head_ranks)
 
+    listed = np.concatenate([test, asked.negatives], axis=1)
+    scores = score_pairs(scorer, listed)
     is_novel = np.ones(test.shape[1], dtype=bool) if asked.is_novel is None else asked.is_novel
     pairs = pd.DataFrame({"asker": listed[0], "other_end": listed[1]}).assign(
         is_edge=np.arange(listed.shape[1]) < test.shape[1],
-        odds=calibration.log_odds(scores.scores),
-        accepted=scores.scores >= calibration.threshold,
+        odds=calibration.log_odds(scores),
+        accepted=scores >= calibration.threshold,
         novel=np.pad(is_novel, (0, asked.negatives.shape[1])),
     )
-    found, expected = _found_and_expected(calibration, calibrated_on, sample, test, scores.scores[: test.shape[1]])
+    found, expected = _found_and_expected(calibration, calibrated_on, sample, test, scores[: test.shape[1]])
     outcomes = []
     for from_sources, from_targets in zip(tail_ranks, head_ranks, strict=True):
-        tails = _rows(from_sources, every, is_novel, is_asked=asked.tails)
-        heads = _rows(from_targets, every.reversed(), is_novel, is_asked=asked.heads)
-        counts = from_sources.candidate_counts[tails["asker"].unique()]
+        tails = _rows(from_sources, tail_weights, every, is_novel, is_asked=asked.tails)
+        heads = _rows(from_targets, head_weights, every.reversed(), is_novel, is_asked=asked.heads)
+        askers = tails["asker"].unique()
+        counts = pd.DataFrame({"count": from_sources.candidate_counts[askers], "weight": tail_weights[askers]})
         both_ends = tails if every.symmetric else pd.concat([tails, _turned(heads)], ignore_index=True)
         outcomes.append(Outcome(asked.kinds, tails, heads, both_ends, pairs, found, expected, counts))
     return outcomes
@@ -101,11 +119,21 @@ def pooled(outcomes: Sequence[Outcome]) -> Outcome:
         outcomes[0],
         **{table: joined(table) for table in ("tails", "heads", "both_ends", "pairs", "found")},
         expected=np.sum([outcome.expected for outcome in outcomes], axis=0),
-        candidate_counts=np.concatenate([outcome.candidate_counts for outcome in outcomes]),
+        candidate_counts=pd.concat([outcome.candidate_counts for outcome in outcomes]),
     )
 
 
-def _rows(ranks: Ranks, candidates: Candidates, is_novel: np.ndarray, *, is_asked: bool) -> pd.DataFrame:
+def _asker_weights(candidates: Candidates, test: np.ndarray, exact: bool) -> np.ndarray:
+    """How many of the sources with test edges each stands for. The draw is the same for every scorer."""
+    edge_counts = np.bincount(candidates.directed(test)[0], minlength=candidates.shape[0])
+    return draw_weights(
+        edge_counts, len(edge_counts) if exact else max(LEAST_ASKERS, RANKED_CELLS // candidates.shape[1])
+    )
+
+
+def _rows(
+    ranks: Ranks, asker_weights: np.ndarray, candidates: Candidates, is_novel: np.ndarray, *, is_asked: bool
+) -> pd.DataFrame:
     askers, answers = ranks.edges
     edges = ranks.order % len(is_novel)
     rows = pd.DataFrame(
@@ -117,6 +145,7 @@ def _rows(ranks: Ranks, candidates: Candidates, is_novel: np.ndarray, *, is_aske
             "rank": ranks.filtered,
             "paper_rank": ranks.paper,
             "rivals": ranks.rivals,
+            "weight": asker_weights[askers] if is_asked else 0.0,
             "cold": candidates.degrees()[askers] == 0 if is_asked else False,
             "novel": is_novel[edges],
             "mirrored": ranks.order >= len(is_novel),
@@ -136,9 +165,10 @@ def _found_and_expected(
     """The sample meets a symmetric pair from both ends, so each of its edges is found twice, as a half."""
     edges, share = candidates.directed(test), 0.5 if candidates.symmetric else 1.0
     bins = np.digitize(calibration.probability(np.resize(test_scores, edges.shape[1])), PROBABILITY_BINS)
-    found = pd.DataFrame({"asker": edges[0], "other_end": edges[1], "bin": bins, "share": share})
+    shares = share * sample.source_weights[edges[0]]
+    found = pd.DataFrame({"asker": edges[0], "other_end": edges[1], "bin": bins, "share": shares})
     probabilities = calibration.probability(sample.scores)
     expected = np.bincount(
         np.digitize(probabilities, PROBABILITY_BINS), share * sample.weights * probabilities, len(PROBABILITY_BINS) + 1
     )
-    return found[candidates.holds(edges)], expected
+    return found[candidates.holds(edges) & (shares > 0)], expected

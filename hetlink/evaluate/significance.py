@@ -15,10 +15,12 @@ Comparison = dict[str, Any]
 SIGN_FLIPS = 1999  # the least p is 1 in 2,000
 
 
-def paired_test(ranks: ArrayLike, other_ranks: ArrayLike, askers: ArrayLike, other_ends: ArrayLike) -> Comparison:
+def paired_test(
+    ranks: ArrayLike, other_ranks: ArrayLike, askers: ArrayLike, other_ends: ArrayLike, weights: ArrayLike = 1
+) -> Comparison:
     """For `mrr` and `hits@10`: the `difference` in favour of `ranks`, its 95% `interval`, and a two-sided `p`.
 
-    The arrays hold a value for each test edge, as the columns `rank`, `asker` and `other_end` of `Outcome.tails` do.
+    The arrays hold a value for each test edge, as the columns of `Outcome.tails` do.
     If the methods were equal, each node's edges could as well swap methods: `p` is how often such swaps give as
     large a difference.
     """
@@ -27,8 +29,10 @@ def paired_test(ranks: ArrayLike, other_ranks: ArrayLike, askers: ArrayLike, oth
         return {}
     differences = np.column_stack([1 / ranks - 1 / other_ranks, 1.0 * (ranks <= 10) - (other_ranks <= 10)])
     bootstrap = Bootstrap(np.asarray(askers), np.asarray(other_ends))
-    means, margins = differences.mean(axis=0), bootstrap.mean_margins(differences)
-    p_values = np.max([_sign_flip_p(clusters @ differences) for clusters in bootstrap.clusterings], axis=0)
+    weights = np.broadcast_to(weights, len(ranks))
+    means, margins = np.average(differences, axis=0, weights=weights), bootstrap.mean_margins(differences, weights)
+    weighted = differences * weights[:, None]
+    p_values = np.max([_sign_flip_p(clusters @ weighted) for clusters in bootstrap.clusterings], axis=0)
     return {
         name: {
             "difference": float(means[column]),
@@ -46,7 +50,7 @@ def compare_outcomes(outcomes: Sequence[Outcome], others: Sequence[Outcome]) -> 
     for name, ours, theirs in (("filtered", first.tails, second.tails), ("heads", first.heads, second.heads)):
         if not ours[["asker", "other_end", "rivals"]].equals(theirs[["asker", "other_end", "rivals"]]):
             raise InputError("These results rank different test edges or candidates. Compare two of one split.")
-        columns = np.stack([ours["rank"], theirs["rank"], ours["asker"], ours["other_end"]])
+        columns = np.stack([ours["rank"], theirs["rank"], ours["asker"], ours["other_end"], ours["weight"]])
         comparison[name] = paired_test(*columns)
         comparison["novel"][name] = paired_test(*columns[:, ours["novel"]])
     return comparison

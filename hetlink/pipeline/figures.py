@@ -1,7 +1,7 @@
 """A method's figures on held-out edges, beside the baseline's."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,6 +32,12 @@ class Evaluation:
     comparison: Comparison  # the paired test against the baseline
     split: Split = field(compare=False, repr=False)
     outcomes: Outcomes = field(compare=False, repr=False)
+    exactly: "Callable[[], Evaluation] | None" = field(default=None, compare=False, repr=False)
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether only a sample of the nodes asked, at either end of some relation."""
+        return any(self.metrics["questions"][end]["sampled"] for end in ("filtered", "heads"))
 
     @property
     def relations(self) -> list[Relation]:
@@ -49,7 +55,10 @@ class Evaluation:
         """Each test edge with its names, `score`, `rank`, `reverse_rank` and `novel`.
 
         `rank` is the target's filtered rank given the source, and `reverse_rank` the source's given the target.
+        Where the metrics rest on a sample, this ranks all the other edges too, which takes longer.
         """
+        if self.is_sampled and self.exactly:
+            return self.exactly().ranks()
         parts = [
             named_pairs(self.split.arrays, relation, _ranks(outcome)) for relation, outcome in self.outcomes.items()
         ]

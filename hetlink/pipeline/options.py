@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from numbers import Integral
-from typing import Literal
+from typing import Final, Literal
 
 from hetlink.errors import InputError
 from hetlink.graph.dates import period_of
@@ -19,11 +19,12 @@ DEFAULT_METHOD = "ensemble"
 BASELINE_METHOD = "degree"
 VALIDATION_SHARE = 0.1
 TEST_SHARE = 0.2
-TOP_K = 20
+TOP_K: Final = "auto"  # the best AUTO_DEPTH of each node, less the hopeless pairs of a large run
+AUTO_DEPTH = 20
 LIST_LIMIT = 20  # of a shortlist, and of the most doubted edges
 PATH_LIMIT = 12
 
-TopK = int | Literal["all"]
+TopK = int | Literal["all", "auto"]
 Names = str | Sequence[str]
 Date = int | str | date
 
@@ -83,8 +84,13 @@ def check_seed(seed: int) -> None:
 
 
 def check_top_k(top_k: object) -> None:
-    if top_k != "all" and not (isinstance(top_k, Integral) and int(top_k) > 0):
-        raise InputError(f"top-k must be a whole number above 0, or 'all', not {top_k!r}.")
+    if top_k not in ("all", "auto") and not (isinstance(top_k, Integral) and int(top_k) > 0):
+        raise InputError(f"top-k must be a whole number above 0, 'all' or 'auto', not {top_k!r}.")
+
+
+def list_depth(top_k: TopK) -> int | None:
+    """The most pairs to store for a node, or None for all."""
+    return None if top_k == "all" else AUTO_DEPTH if top_k == "auto" else int(top_k)
 
 
 def check_limit(limit: object) -> None:

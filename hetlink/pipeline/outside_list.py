@@ -11,8 +11,8 @@ import pandas as pd
 from hetlink.errors import InputError
 from hetlink.evaluate.calibration import Calibration
 from hetlink.evaluate.candidates import Candidates
-from hetlink.evaluate.outcome import Outcome, Question, measure
-from hetlink.evaluate.scorer import Scorer, tabulated
+from hetlink.evaluate.outcome import Outcome, Question, measure, ready_for
+from hetlink.evaluate.scorer import Scorer
 from hetlink.graph.audit import Auditor
 from hetlink.graph.folds import Seen
 from hetlink.graph.matching import PairList, as_pair_frame, match_pairs
@@ -73,7 +73,7 @@ def evaluate(
     for r, test in true.items():
         audits[r] = auditor.audit(r, candidates[r], test)
         false_pairs = false.get(r, NO_PAIRS) if false else _random_pairs(open_pairs[r], test.shape[1])
-        question = Question(test, false_pairs, (r[0], r[2]), audits[r].is_novel)
+        question = Question(test, false_pairs, (r[0], r[2]), audits[r].is_novel, exact=True)
         outcomes[r] = _measure(predictor.scorer(r), predictor.calibrations[r], candidates[r], question)
         baseline[r] = _measure(predictor.prior_scorer(r), predictor.prior_calibrations[r], candidates[r], question)
     return ListEvaluation(
@@ -133,5 +133,5 @@ def _random_pairs(candidates: Candidates, count: int) -> np.ndarray:
 
 def _measure(scorer: Scorer, calibration: Calibration, candidates: Candidates, question: Question) -> Outcome:
     """A list holds an unknown share of the missing edges, so only the spread of the probabilities is judged."""
-    (outcome,) = measure(tabulated(scorer, candidates.shape), calibration, [candidates], question)
+    (outcome,) = measure(ready_for(scorer, candidates, question.test), calibration, [candidates], question)
     return replace(outcome, expected=outcome.expected * question.test.shape[1] / outcome.expected.sum())

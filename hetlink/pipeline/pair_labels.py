@@ -17,6 +17,7 @@ from hetlink.embed.interface import ArrayMethod, MethodOnGraph
 from hetlink.errors import InputError, TrainingError, UnsavableError
 from hetlink.evaluate.confusion import class_metrics, draw_confusion
 from hetlink.evaluate.metrics import Metrics
+from hetlink.evaluate.scorer import Scorer
 from hetlink.graph.folds import Folds, Seen, Split, among
 from hetlink.graph.in_memory import Graph
 from hetlink.pipeline import limits, options, writing
@@ -74,7 +75,7 @@ def classify(
         split = Splitter(db, graph, names, only=only).split(names, seed=seed, setting="free", as_classes=True)
         split.check_hidden()
         labelled = _with_one_label(split)
-    limits.check_training(split, unfitted.config.hyperparameters())
+    limits.check_training(split, unfitted)
     if write:
         limits.check_prediction_count([split.shape(relation) for relation in split.edges], top_k)
     with watch.step("train"), gpu_errors_explained():
@@ -102,7 +103,7 @@ def classify(
 
 
 @dataclass(frozen=True)
-class _ClassScorer:
+class _ClassScorer(Scorer):
     """One class's log-odds, so that its pairs are calibrated and ranked as any method's are."""
 
     classifier: Classifier

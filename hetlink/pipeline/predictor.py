@@ -12,6 +12,7 @@ from hetlink.cypher.database import Database
 from hetlink.embed.degree import Degree
 from hetlink.embed.interface import EvidenceScorer
 from hetlink.errors import InputError
+from hetlink.evaluate import hopeless
 from hetlink.evaluate.candidates import Candidates
 from hetlink.evaluate.cold_nodes import on_one_scale
 from hetlink.evaluate.ranking import places
@@ -23,9 +24,9 @@ from hetlink.graph.matching import PairList
 from hetlink.graph.naming import named_pairs
 from hetlink.pipeline import limits
 from hetlink.pipeline.listed_pairs import scored_list
-from hetlink.pipeline.options import TOP_K, TopK, check_top_k
+from hetlink.pipeline.options import AUTO_DEPTH, TopK, check_top_k, list_depth
 from hetlink.pipeline.run_files import model_path
-from hetlink.progress import notice
+from hetlink.progress import notice, track
 from hetlink.schema import EdgeType, PathKind, Relation
 
 NAMED_NODES = 10  # in a notice
@@ -38,6 +39,8 @@ class Predictions:
     relation: EdgeType
     pairs: pd.DataFrame
     path_kinds: dict[str, PathKind]  # by the text that stands for each in the column `evidence`
+    recall: float | None = None  # the measured share of the exact best that were found, if not every pair was scored
+    without_hopeless: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,16 +57,17 @@ class Predictor(SavedModel):
         """The embeddings of each kind, or nothing if the method has none."""
         return self.fitted.embeddings()
 
-    def predict(self, top_k: TopK = TOP_K) -> pd.DataFrame:
+    def predict(self, top_k: TopK = AUTO_DEPTH, *, exact: bool = False) -> pd.DataFrame:
         """The best unknown pairs of each source and of each target, best first.
 
         Args:
-            top_k: How many for each, or `all`.
+            top_k: How many for each, `all`, or `auto` for those that a run stores.
+            exact: Score every pair. By default, only the likely ones of a large relation are.
 
         Example:
             >>> model.predict(top_k=3)[["source_name", "target_name", "score", "prior"]]
         """
-        return self.named(self.predictions(top_k))
+        return self.named(self.predictions(top_k, exact=exact))
 
     def score(self, pairs: PairList) -> pd.DataFrame:
         """Score a list of pairs, in its order. Names that match no node are listed on stderr, and the rest go on.
@@ -136,29 +140,43 @@ class Predictor(SavedModel):
         """
         return write_model(self, path)
 
-    def predictions(self, top_k: TopK) -> list[Predictions]:
+    def predictions(self, top_k: TopK, *, exact: bool = False) -> list[Predictions]:
         check_top_k(top_k)
-        limits.check_prediction_count([self.split.shape(relation) for relation in self.calibrations], top_k)
-        return [self._predict(relation, top_k) for relation in self.calibrations]
+        count = limits.check_prediction_count([self.split.shape(relation) for relation in self.calibrations], top_k)
+        without_hopeless = top_k == "auto" and count > hopeless.LARGE_RUN
+        parts = [self._predict(r, top_k, exact, without_hopeless) for r in track(self.calibrations, "Predicting")]
+        if recalls := [part.recall for part in parts if part.recall is not None]:
+            notice(
+                f"Only each node's likely candidates were scored. On a sample of nodes, they held {min(recalls):.1%} "
+                "of the best pairs. --exact scores every pair."
+            )
+        if without_hopeless:
+            notice(
+                f"Past each node's first {hopeless.FIRST_FEW}, its list stops where scores fall below "
+                f"{hopeless.LEAST_SCORE:g}. --top-k N keeps N for every node."
+            )
+        return parts
 
     def named(self, predictions: list[Predictions]) -> pd.DataFrame:
         parts = [named_pairs(self.split.arrays, p.relation, p.pairs) for p in predictions]
         return pd.concat(parts).sort_values("score", ascending=False, kind="stable", ignore_index=True)
 
-    def _predict(self, relation: EdgeType, top_k: TopK) -> Predictions:
+    def _predict(self, relation: EdgeType, top_k: TopK, exact: bool, without_hopeless: bool) -> Predictions:
         candidates = self._candidates(relation)
-        count = max(candidates.shape) if top_k == "all" else top_k
-        pairs = top_pairs(self.scorer(relation), candidates, count)
+        count = list_depth(top_k) or max(candidates.shape)
+        pairs, recall = top_pairs(self.scorer(relation), candidates, count, exact=exact)
+        pairs = pairs.assign(score=self.calibrations[relation].probability(pairs["score"].to_numpy()))
+        if without_hopeless:
+            pairs = pairs[hopeless.worth_storing(pairs, count, candidates.symmetric)]
         pairs = pairs.sort_values(["source", "rank"], ignore_index=True)
         positions = np.ascontiguousarray(pairs[["source", "target"]].to_numpy().T)
-        pairs["score"] = self.calibrations[relation].probability(pairs["score"].to_numpy())
         pairs = pairs.assign(**self._prior(relation, positions))
         if not self.fitted.method.abilities.evidence:
-            return Predictions(relation, pairs, {})
+            return Predictions(relation, pairs, {}, recall, without_hopeless)
         kinds, strongest = cast(EvidenceScorer, self.fitted.scorer(relation)).evidence(positions)
         texts = [self.split.origin.describe(kind) for kind in kinds]
         pairs["evidence"] = [[texts[index] for index in row if index >= 0] for row in strongest.tolist()]
-        return Predictions(relation, pairs, dict(zip(texts, kinds, strict=True)))
+        return Predictions(relation, pairs, dict(zip(texts, kinds, strict=True)), recall, without_hopeless)
 
     def _candidates(self, relation: EdgeType) -> Candidates:
         return self.split.candidates(relation, Seen.ALL, self.candidates)

@@ -7,8 +7,9 @@ from typing import Any
 
 from hetlink.cypher import catalog
 from hetlink.cypher.database import Row
+from hetlink.evaluate import hopeless
 from hetlink.graph.folds import Split
-from hetlink.pipeline.options import BASELINE_METHOD, DEFAULT_METHOD, TopK
+from hetlink.pipeline.options import BASELINE_METHOD, DEFAULT_METHOD, TopK, list_depth
 from hetlink.pipeline.predictor import Predictions, Predictor
 from hetlink.schema import PREDICTED, PathKind
 
@@ -19,12 +20,13 @@ LONGEST_PATH = 3
 def run_node(model: Predictor, predictions: list[Predictions], top_k: TopK) -> Row:
     split, origin = model.split, model.split.origin
     types = sorted({part.relation[1] for part in predictions})
+    without_hopeless = any(part.without_hopeless for part in predictions)
     trained_on = sorted({relation.type for relation in origin.relations})
     negatives = sorted({denial[1] for denials in split.denials.values() for denial in denials})
     settings = model.settings | {
         "setting": split.setting,
         "candidates": model.candidates,
-        "top_k": top_k,
+        "top_k": list_depth(top_k) or top_k,
         "split": {"kind": split.kind, "seed": split.seed, **split.details},
         "validation": split.validation_share,
         "test": split.test_share,
@@ -46,7 +48,10 @@ def run_node(model: Predictor, predictions: list[Predictions], top_k: TopK) -> R
         "relation": ",".join(types),
         "relations": [origin.relation(part.relation).full_name for part in predictions],
         "predicted_types": [PREDICTED + type_ for type_ in types],
-        "top_k": None if top_k == "all" else int(top_k),
+        "top_k": list_depth(top_k),
+        "least_k": hopeless.FIRST_FEW if without_hopeless else None,
+        "least_score": hopeless.LEAST_SCORE if without_hopeless else None,
+        "recall": min((part.recall for part in predictions if part.recall is not None), default=None),
         "method": model.method,
         "is_default": model.method == DEFAULT_METHOD,
         "is_baseline": model.method == BASELINE_METHOD,

@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from hetlink.embed import registry
 from hetlink.embed.array_task import ArrayTask
-from hetlink.embed.devices import gpu_errors_explained, thread_count
+from hetlink.embed.devices import gpu_errors_explained
 from hetlink.embed.interface import Abilities, AnyMethod, ArrayMethod, MethodOnGraph
 from hetlink.errors import InputError
 from hetlink.evaluate.calibration import Calibration
 from hetlink.evaluate.metrics import Metrics, summarise
-from hetlink.evaluate.outcome import Outcome, measure
-from hetlink.evaluate.scorer import Scorer, oriented, tabulated
+from hetlink.evaluate.outcome import Outcome, measure, ready_for
+from hetlink.evaluate.scorer import Scorer, oriented
 from hetlink.formats.weight_cache import DiskCache
 from hetlink.graph.audit import Audit
 from hetlink.graph.folds import Seen, Split
@@ -23,7 +23,7 @@ from hetlink.pipeline.options import CANDIDATES, DEFAULT_METHOD, MODES, check_ch
 from hetlink.pipeline.predictor import Predictor
 from hetlink.pipeline.probabilities import Calibrator
 from hetlink.pipeline.questions import audit_split, check_rankable, question_of
-from hetlink.progress import notice
+from hetlink.progress import notice, track
 from hetlink.schema import EdgeType
 
 Calibrations = dict[EdgeType, Calibration]
@@ -75,7 +75,7 @@ def fit(
     split.check_hidden()
     if split.edges:
         check_rankable(split)
-    limits.check_training(split, unfitted.config.hyperparameters())
+    limits.check_training(split, unfitted)
     _say_what_is_ignored(split, method, unfitted.abilities)
     with gpu_errors_explained():
         return unfitted.on_arrays().fit(task_of(split))
@@ -103,7 +103,7 @@ def resolved_settings(method: AnyMethod, mode: str) -> dict[str, Any]:
         "hyperparameters": method.config.hyperparameters(),
         "seed": method.config.seed,
         "device": method.config.device,
-        "threads": thread_count(),
+        "threads": method.thread_count(),
         "details": method.details,
     }
 
@@ -117,7 +117,7 @@ class Trained:
     settings: dict[str, Any]
     fitted: MethodOnGraph
     _calibrations: Calibrations = field(default_factory=dict, repr=False)
-    _evaluations: dict[str, Evaluation] = field(default_factory=dict, repr=False)
+    _evaluations: dict[tuple[str, bool], Evaluation] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, split: Split, name: str, method: ArrayMethod[Any], mode: str) -> "Trained":
@@ -145,32 +145,43 @@ class Trained:
         )
         return seen / whole
 
-    def evaluate(self, *, candidates: str = "all") -> Evaluation:
+    def evaluate(self, *, candidates: str = "all", exact: bool = False) -> Evaluation:
         """The metrics on the test edges, pooled over the split's relations, beside the degree baseline's.
 
         Args:
             candidates: `all`, or `linked` to rank only targets that have an edge of the relation.
+            exact: Rank every test edge. By default, only a sample of the nodes asks in a large relation.
 
         Example:
             >>> evaluation = hetlink.train(split).evaluate()
             >>> evaluation.metrics["novel"]["heads"], evaluation.audit, evaluation.ranks()
         """
         check_choice("candidates", candidates, CANDIDATES)
-        if candidates not in self._evaluations:
-            ours = theirs = {r: self.outcomes(r, [candidates])[0] for r in self.split.edges}
+        if (candidates, exact) not in self._evaluations:
+            ours = theirs = self._all_outcomes(candidates, exact)
             if self.baseline is not self:
                 self.baseline.audits = self.audits
-                theirs = {r: self.baseline.outcomes(r, [candidates])[0] for r in self.split.edges}
+                theirs = self.baseline._all_outcomes(candidates, exact)
             fields = evaluation_fields(ours, theirs, self.audits)
-            self._evaluations[candidates] = Evaluation(self.method, self.split.kind, split=self.split, **fields)
-        return self._evaluations[candidates]
+            fields["exactly"] = partial(self.evaluate, candidates=candidates, exact=True)
+            self._evaluations[candidates, exact] = Evaluation(self.method, self.split.kind, split=self.split, **fields)
+        return self._evaluations[candidates, exact]
+
+    def _all_outcomes(self, candidates: str, exact: bool) -> dict[EdgeType, Outcome]:
+        return {r: self.outcomes(r, [candidates], exact=exact)[0] for r in track(self.split.edges, "Evaluating")}
 
     def outcomes(
-        self, relation: EdgeType, candidates: Sequence[str], *, heads: bool = True, tested_on: Seen | None = None
+        self,
+        relation: EdgeType,
+        candidates: Sequence[str],
+        *,
+        heads: bool = True,
+        exact: bool = False,
+        tested_on: Seen | None = None,
     ) -> list[Outcome]:
         """One for each choice of candidates. `tested_on` sets what the model learns from, in place of its own way."""
         tested = self._tested if (tested_on or self.tested_on) == Seen.VALIDATION else self.fitted
-        return self._measured(tested, relation, candidates, heads=heads)
+        return self._measured(tested, relation, candidates, heads=heads, exact=exact)
 
     def rehearse(self) -> Metrics:
         """The metrics of the model that a run would write if the test edges did not exist. It costs a refit.
@@ -181,19 +192,16 @@ class Trained:
         return summarise([self._measured(written, relation, ["all"], heads=True)[0] for relation in self.split.edges])
 
     def _measured(
-        self, tested: MethodOnGraph, relation: EdgeType, candidates: Sequence[str], *, heads: bool
+        self, tested: MethodOnGraph, relation: EdgeType, candidates: Sequence[str], *, heads: bool, exact: bool = False
     ) -> list[Outcome]:
-        scorer = tabulated(self._oriented(tested, relation), self.split.shape(relation))
-        return measure(
-            scorer,
-            self._calibration(relation, scorer, Seen.VALIDATION),
-            [self.split.candidates(relation, Seen.VALIDATION, choice) for choice in candidates],
-            question_of(self.split, relation, self.audits[relation], heads=heads),
-        )
+        question = replace(question_of(self.split, relation, self.audits[relation], heads=heads), exact=exact)
+        choices = [self.split.candidates(relation, Seen.VALIDATION, choice) for choice in candidates]
+        scorer = ready_for(self._oriented(tested, relation), choices[0], question.test)
+        return measure(scorer, self._calibration(relation, scorer, Seen.VALIDATION), choices, question)
 
     def refit(self, *, candidates: str = "all") -> Predictor:
         """Measure the method, then learn from all known edges. The result predicts, and can be saved."""
-        measured = self.evaluate(candidates=candidates)
+        measured = self._evaluations.get((candidates, True)) or self.evaluate(candidates=candidates)
         figures: dict[str, Any] = {"metrics": measured.metrics, "baseline": measured.baseline}
         return replace(self.final(), candidates=candidates, audit=measured.audit, **figures)
 
@@ -230,7 +238,9 @@ class Trained:
             return MethodOnGraph(self.fitted.method.refit(task), task.graph)
 
     def _calibrated(self, final: MethodOnGraph) -> Calibrations:
-        return {r: self._calibration(r, self._oriented(final, r), Seen.ALL) for r in self.split.edges}
+        return {
+            r: self._calibration(r, self._oriented(final, r), Seen.ALL) for r in track(self.split.edges, "Calibrating")
+        }
 
     def _calibration(self, relation: EdgeType, scorer: Scorer, seen: Seen) -> Calibration:
         calibrator = Calibrator(self.split, relation)

@@ -84,6 +84,7 @@ def run(
     negatives: Names = (),
     candidates: str = "all",
     top_k: options.TopK = options.TOP_K,
+    exact: bool = False,
     write: bool = True,
     keep: bool = False,
     write_embeddings: bool = False,
@@ -105,7 +106,9 @@ def run(
         training_seed: The seed of training, if it is to differ from the split's.
         mode: `end-to-end`, or `features` for a classifier on the method's embeddings.
         candidates: `all`, or `linked` for only the targets that have an edge of the relation.
-        top_k: How many pairs to store for each source and each target, or `all`.
+        top_k: How many pairs to store for each source and each target, `all`, or `auto`: 20, less the hopeless
+            pairs of a large run.
+        exact: Rank every test edge and score every pair, however large the relation.
         write: Write the run and its predictions to the database.
         keep: Keep the method's earlier predictions, rather than replace them.
         write_embeddings: Store the node vectors too.
@@ -147,7 +150,7 @@ def run(
             trained = train(drawn, method, mode=mode, seed=training_seed, device=device, **hyperparameters)
             is_savable = path is not None and _save(trained.unmeasured(), provisional, must=bool(save_model))
         with watch.step("evaluate"):
-            evaluation = trained.evaluate(candidates=candidates)
+            evaluation = trained.evaluate(candidates=candidates, exact=exact or bool(ranks))
         if ranks_path:
             write_csv(evaluation.ranks(), ranks_path)
         result = partial(
@@ -165,7 +168,7 @@ def run(
         if not write:
             return result(_model=lambda: model)
         with watch.step("predict"):
-            predictions = model.predictions(top_k)
+            predictions = model.predictions(top_k, exact=exact)
         with watch.step("write"):
             choices: dict[str, Any] = {"keep": keep, "top_k": top_k, "embeddings": write_embeddings}
             writing.store(db, run_id, model, predictions, exported=splitter.stored, **choices)

@@ -8,14 +8,14 @@ import pandas as pd
 
 from hetlink.evaluate.significance import paired_test
 
-# One column for each ranked test edge. The rows are its rank, the node that asks and the other end.
+# One column for each ranked test edge. The rows are its rank, the node that asks, the other end and its weight.
 EdgeRanks = np.ndarray
 PAIRED_FIGURES = ("mrr", "mrr_low", "mrr_high", "p")
 
 
 def paired_figures(ours: EdgeRanks, theirs: EdgeRanks) -> dict[str, float]:
     """By how much our MRR exceeds theirs, with the 95% interval and p. Empty if no edge was ranked."""
-    test = paired_test(ours[0], theirs[0], ours[1], ours[2]).get("mrr")
+    test = paired_test(ours[0], theirs[0], *ours[1:]).get("mrr")
     return dict(zip(PAIRED_FIGURES, (test["difference"], *test["interval"], test["p"]), strict=True)) if test else {}
 
 

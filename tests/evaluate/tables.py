@@ -3,10 +3,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from hetlink.evaluate.candidates import Candidates
+from hetlink.evaluate.scorer import Scorer
 
 
 @dataclass
-class Table:
+class Table(Scorer):
     """A scorer that looks its scores up."""
 
     scores: object

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from scipy.stats import rankdata
@@ -26,10 +27,15 @@ def test_two_true_targets_above_all_others_both_rank_first():
     assert ranks.filtered.tolist() == [1, 1]
 
 
+def auroc_of(ranks):
+    lists = pd.DataFrame({"count": ranks.candidate_counts[ranks.sources], "weight": 1})
+    return rank_auroc(ranks.paper, len(ranks.paper), lists).mean()
+
+
 def test_a_constant_scorer_gets_the_middle_rank():
     ranks = rank_edges(Table(np.zeros((1, 9))), pairs((0, 0)), Candidates((1, 9), pairs()))
     assert ranks.filtered.tolist() == [5]
-    assert rank_auroc(ranks.paper, ranks.candidate_counts).mean() == 0.5
+    assert auroc_of(ranks) == 0.5
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
@@ -114,9 +120,7 @@ def test_rank_auroc_equals_the_auroc_of_pooled_ranks(seed):
     for source, is_open in zip(ranks.sources, candidates.mask(ranks.sources), strict=True):
         pooled += list(-rankdata(-scores[source, is_open]))
         truth += list(is_test[source, is_open])
-    assert rank_auroc(ranks.paper, ranks.candidate_counts[ranks.sources]).mean() == pytest.approx(
-        roc_auc_score(truth, pooled)
-    )
+    assert auroc_of(ranks) == pytest.approx(roc_auc_score(truth, pooled))
 
 
 def test_ranks_equal_pykeens(tmp_path, monkeypatch):

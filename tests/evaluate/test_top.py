@@ -20,13 +20,13 @@ def test_top_pairs_are_the_best_of_both_ends(seed, count, monkeypatch):
     every["score"] = scores[every["source"], every["target"]]
     rank, reverse = (every.groupby(end)["score"].rank(ascending=False) for end in ("source", "target"))
     expected = every.assign(rank=rank, reverse_rank=reverse.where(reverse <= count))[np.minimum(rank, reverse) <= count]
-    found = top_pairs(Table(scores), candidates, count).sort_values(["source", "target"])
+    found = top_pairs(Table(scores), candidates, count).pairs.sort_values(["source", "target"])
     np.testing.assert_array_equal(found[expected.columns].astype(float), expected)
 
 
 def test_a_symmetric_pair_is_listed_once_and_never_a_node_with_itself():
     scores = [[9, 8, 1, 2], [8, 9, 7, 3], [1, 7, 9, 0], [2, 3, 0, 9]]
-    found = top_pairs(Table(scores), Candidates((4, 4), pairs((0, 1)), same_kind=True, symmetric=True), 1)
+    found = top_pairs(Table(scores), Candidates((4, 4), pairs((0, 1)), same_kind=True, symmetric=True), 1).pairs
     assert sorted(found[["source", "target", "rank"]].to_numpy().tolist()) == [[0, 3, 1], [1, 2, 1], [3, 1, 1]]
 
 

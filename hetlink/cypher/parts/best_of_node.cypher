@@ -15,7 +15,7 @@ CALL (node, as_source, run, top_k, relation, source_kind, target_kind, symmetric
     WITH entry LIMIT toInteger($limit)
     RETURN collect(entry) AS shown
   }
-  WITH shown, size(shown) < toInteger($limit) AND (last_rank = top_k OR top_k < toInteger($limit)) AS is_cut
+  WITH shown, size(shown) < toInteger($limit) AND (last_rank = top_k OR top_k < toInteger($limit) OR last_rank >= run.least_k) AS is_cut
   UNWIND shown AS entry
   RETURN entry.p AS p, entry.rank AS rank,
          CASE WHEN is_cut AND entry = shown[-1] THEN 'The list stops here. ' + ${how_to_store_more} END AS note

@@ -1,1 +1,1 @@
-'Run ' + run.id + ' stored at most the top ' + toString(top_k) + ' of each node. For more: hetlink write-back ' + run.id + ' --top-k N (or all), or run it again with --top-k.'
+'Run ' + run.id + ' stored at most the top ' + toString(top_k) + ' of each node' + coalesce(', and past the first ' + toString(run.least_k) + ' no score below ' + toString(run.least_score), '') + '. For more: hetlink write-back ' + run.id + ' --top-k N (or all), or run it again with --top-k.'

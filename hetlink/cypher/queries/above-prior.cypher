@@ -18,6 +18,7 @@ WITH graph, answer, node, collect(CASE WHEN p.score > p.prior > 0 THEN p END) AS
      coalesce(max(CASE WHEN p.reverse_rank = answer.top_k AND coalesce(endNode(p) = node, true) THEN p.score END), 0.0) AS target_cut
 WITH *, node IS NULL AND NOT answer.symmetric AS both_bound
 WITH graph, answer, stored, CASE WHEN (source_cut < target_cut) = both_bound THEN source_cut ELSE target_cut END AS cut
+WITH graph, answer, stored, CASE WHEN answer.run.least_score > cut THEN answer.run.least_score ELSE cut END AS cut
 
 // The note tells of every relation that was cut, whether or not it has a row itself.
 WITH collect({graph: graph, answer: answer, stored: stored, cut: cut}) AS lists

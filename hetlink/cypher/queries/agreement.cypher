@@ -14,9 +14,9 @@ WITH graph, collect('PREDICTED_' + relation) AS types, collect(CASE WHEN symmetr
 // No run can vote below what it stored, so the one that stored least bounds `top` for all.
 CALL (voters) {
   UNWIND voters AS voter
-  WITH voter.run AS run, voter.top_k AS top_k ORDER BY top_k LIMIT 1
-  RETURN CASE WHEN top_k < $top THEN top_k ELSE $top END AS top,
-         CASE WHEN top_k < $top THEN 'top is lowered. ' + ${how_to_store_more} END AS note
+  WITH voter.run AS run, voter.top_k AS top_k, coalesce(voter.run.least_k, voter.top_k) AS depth ORDER BY depth LIMIT 1
+  RETURN CASE WHEN depth < $top THEN depth ELSE $top END AS top,
+         CASE WHEN depth < $top THEN 'top is lowered. ' + ${how_to_store_more} END AS note
 }
 CALL (graph, types, mutual, top) {
   ${predictions_in_scope}

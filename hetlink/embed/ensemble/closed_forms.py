@@ -1,21 +1,22 @@
 """Matrices that predict a relation from itself or from other views, by a formula rather than by training."""
 
 import numpy as np
-import torch
 from scipy import sparse
-from sklearn.utils.extmath import randomized_svd
-from torch import Tensor
+from scipy.linalg import lapack
+from scipy.sparse.csgraph import connected_components
 
 from hetlink.embed.ensemble.edge_matrices import adjacency, weighted
 from hetlink.embed.ensemble.factors import damped, damping
 from hetlink.embed.ensemble.likeness import AttributeView, EdgeView, View, overlaps, profiles
+from hetlink.embed.ensemble.matrices import Dense, Matrix, stored
 from hetlink.embed.ensemble.path_kinds import Step
-from hetlink.embed.ensemble.products import Dense, Matrix, stored
 from hetlink.embed.ensemble.visible import VisibleGraph, cached
+from hetlink.graph.edges import adjacency_matrix
 
 ANCHORS = 2000  # a ridge regression is on at most this many nodes
 RIDGE_CELLS = 1 << 23  # and has at most this many weights
 EASE_NODES = 5000  # to invert a matrix of this size takes about two seconds
+SPARSE_KERNEL = 0.02  # of its cells filled
 MOST_RANK = 192
 
 
@@ -40,34 +41,56 @@ def ridge(graph: VisibleGraph, own: Step, views: tuple[View, ...], own_share: fl
     An anchor is predicted from the other anchors, as in EASE, and one with few edges is trusted less.
     """
     nodes = anchors(graph, own)
-    degrees = torch.from_numpy(adjacency(graph, own).sum(1)[nodes]).clamp(min=1)
-    chosen, scales = torch.from_numpy(nodes), (degrees / degrees.mean()).rsqrt()
+    degrees = adjacency(graph, own).sum(1)[nodes].clip(min=1)
+    scales = np.sqrt(degrees.mean() / degrees)
     kernel = own_share * _anchor_cosines(graph, own, (EdgeView(own),))
     if own_share < 1:
         kernel += (1 - own_share) * _anchor_cosines(graph, own, views)
-    inverse = _inverse(kernel[chosen], penalty * scales)
-    others = kernel.any(1).index_fill(0, chosen, False)
+    inverse = _inverse(kernel[nodes], penalty * scales)
+    others = kernel.any(1)
+    others[nodes] = False
     kernel[others] = kernel[others] @ inverse
-    kernel[chosen] = _leaving_out(inverse)
-    return Dense(kernel.mul_(scales))
+    kernel[nodes] = _leaving_out(inverse)
+    kernel *= scales
+    return Dense(kernel)
 
 
 @cached
-def _anchor_cosines(graph: VisibleGraph, own: Step, views: tuple[View, ...]) -> Tensor:
-    cosines = torch.from_numpy(overlaps(profiles(graph, views), anchors(graph, own)))
+def _anchor_cosines(graph: VisibleGraph, own: Step, views: tuple[View, ...]) -> np.ndarray:
+    cosines = overlaps(profiles(graph, views), anchors(graph, own))
     # Attributes are compared by Tanimoto's coefficient, under which a close match counts for more.
     return cosines / (2 - cosines) if isinstance(views[0], AttributeView) else cosines
 
 
-def _inverse(kernel: Tensor, penalties: Tensor | float) -> Tensor:
-    """Of a kernel with the penalties added to its diagonal, in place."""
-    kernel.diagonal().add_(penalties)
-    return torch.cholesky_inverse(torch.linalg.cholesky(kernel))
+def _inverse(kernel: np.ndarray, penalties: np.ndarray | float) -> np.ndarray:
+    """Of a kernel with the penalties added to its diagonal, in place. A sparse one is inverted part by part."""
+    kernel[np.diag_indices_from(kernel)] += penalties
+    is_filled = kernel != 0
+    if np.count_nonzero(is_filled) > SPARSE_KERNEL * kernel.size:
+        return _cholesky_inverse(kernel)
+    rows, columns = np.divmod(np.flatnonzero(is_filled), len(kernel))
+    _, parts = connected_components(adjacency_matrix(np.stack([rows, columns]), kernel.shape), directed=False)
+    sizes = np.bincount(parts)
+    alone = np.flatnonzero(sizes[parts] == 1)
+    kernel[alone, alone] = 1 / kernel[alone, alone]
+    for part in np.flatnonzero(sizes > 1):
+        cells = np.ix_(*[np.flatnonzero(parts == part)] * 2)
+        kernel[cells] = _cholesky_inverse(kernel[cells])
+    return kernel
 
 
-def _leaving_out(inverse: Tensor) -> Tensor:
+def _cholesky_inverse(matrix: np.ndarray) -> np.ndarray:
+    factor, _ = lapack.spotrf(matrix.T, overwrite_a=True)  # the transpose is the same matrix, in Fortran's order
+    triangle, _ = lapack.spotri(factor, overwrite_c=True)
+    np.fill_diagonal(triangle, triangle.diagonal() / 2)
+    return np.add(triangle.T, triangle, order="C")
+
+
+def _leaving_out(inverse: np.ndarray) -> np.ndarray:
     """The weights with which each node is regressed on all the others."""
-    return (inverse / -inverse.diagonal()[:, None]).fill_diagonal_(0)
+    weights = inverse / -inverse.diagonal()[:, None]
+    np.fill_diagonal(weights, 0)
+    return weights
 
 
 @cached
@@ -86,15 +109,13 @@ def linked_votes(graph: VisibleGraph, step: Step) -> Matrix:
 def ease(graph: VisibleGraph, step: Step, penalty: float) -> Dense:
     """EASE (Steck, 2019) among the nodes with an edge. The penalty is in units of their mean degree."""
     shared = _shared_neighbours(graph, step)
-    return Dense(_leaving_out(_inverse(shared.clone(), penalty * shared.diagonal().mean().item())))
+    return Dense(_leaving_out(_inverse(shared.copy(), penalty * shared.diagonal().mean())))
 
 
 @cached
-def _shared_neighbours(graph: VisibleGraph, step: Step) -> Tensor:
-    edges = linked_votes(graph, step)
-    if isinstance(edges, Dense):
-        return edges.values @ edges.values.T
-    return torch.from_numpy(overlaps(edges.csr, np.arange(edges.csr.shape[0])))
+def _shared_neighbours(graph: VisibleGraph, step: Step) -> np.ndarray:
+    edges = linked_votes(graph, step).array
+    return overlaps(edges, np.arange(edges.shape[0]))
 
 
 @cached
@@ -107,12 +128,11 @@ def low_rank(graph: VisibleGraph, step: Step, rank: int, smooth: bool) -> tuple[
         rows, columns = damping(weighted(graph, step))
         left, right = left * values * graph.edge_scale(step) / rows[:, None], right / columns
     first, second = (np.ascontiguousarray(part, dtype=np.float32) for part in (left[:, :rank], right[:rank]))
-    return Dense(torch.from_numpy(first)), Dense(torch.from_numpy(second))
+    return Dense(first), Dense(second)
 
 
 @cached
 def _singular_vectors(graph: VisibleGraph, step: Step) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    matrix = damped(graph, step.relation)
-    return randomized_svd(
-        matrix.values.numpy() if isinstance(matrix, Dense) else matrix.csr, MOST_RANK, n_iter=3, random_state=0
-    )
+    from sklearn.utils.extmath import randomized_svd  # slow to import, and most models do without it
+
+    return randomized_svd(damped(graph, step.relation).array, MOST_RANK, n_iter=3, random_state=0)

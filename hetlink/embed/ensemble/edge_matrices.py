@@ -56,5 +56,5 @@ def _confidence(value: object, relation: EdgeType, name: str | None) -> float:
 def denied(graph: VisibleGraph, own: Step) -> sparse.csr_array:
     """Ones at the known negatives of the relation to predict, from the end that `own` starts at."""
     shape = adjacency(graph, own).shape
-    pairs = np.empty((2, 0)) if graph.known_negatives is None else graph.known_negatives.numpy()
+    pairs = np.empty((2, 0)) if graph.known_negatives is None else graph.known_negatives
     return adjacency_matrix(mirrored(pairs if own.forward else pairs[::-1], graph.symmetric), shape).astype(np.float32)

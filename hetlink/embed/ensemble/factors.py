@@ -1,13 +1,12 @@
 """The sparse matrices that features are products of."""
 
 import numpy as np
-import torch
 from scipy import sparse
 
 from hetlink.embed.ensemble.edge_matrices import denied, weighted
 from hetlink.embed.ensemble.likeness import NEIGHBOURS, AttributeView, View, neighbours, profiles
+from hetlink.embed.ensemble.matrices import Dense, Matrix, Sparse, stored
 from hetlink.embed.ensemble.path_kinds import Path, Step
-from hetlink.embed.ensemble.products import Dense, Matrix, Sparse, stored
 from hetlink.embed.ensemble.visible import VisibleGraph, cached
 from hetlink.schema import EdgeType
 
@@ -84,6 +83,6 @@ def common_traits(graph: VisibleGraph, source: AttributeView, target: AttributeV
     """The profiles of both ends, less the columns that only one end has."""
     sources, targets = profiles(graph, (source,)), profiles(graph, (target,))
     if isinstance(sources, np.ndarray) or isinstance(targets, np.ndarray):
-        return Dense(torch.from_numpy(sources)), Dense(torch.from_numpy(targets))
+        return Dense(sources), Dense(targets)
     common = np.union1d(np.intersect1d(sources.indices, targets.indices), [0])  # never empty
     return stored(sources[:, common]), stored(targets[:, common])

@@ -7,9 +7,9 @@ from itertools import cycle
 import numpy as np
 from scipy import sparse
 
+from hetlink.embed.array_task import ArrayTask
 from hetlink.embed.ensemble.edge_matrices import weighted
 from hetlink.embed.ensemble.visible import VisibleGraph
-from hetlink.embed.task import Task
 from hetlink.graph.dates import period_of
 from hetlink.schema import EdgeType
 
@@ -32,7 +32,7 @@ class Fold:
 
 
 def draw_folds(
-    graph: VisibleGraph, task: Task, rng: np.random.Generator, cuts: Sequence[Hidden] = ()
+    graph: VisibleGraph, task: ArrayTask, rng: np.random.Generator, cuts: Sequence[Hidden] = ()
 ) -> Iterator[Fold]:
     """Without end. They hide random edges, or else the `cuts` in turn, and whole nodes if the task's split does."""
     edges, from_target = graph.edges(graph.relation), task.split_kind.endswith("-target")

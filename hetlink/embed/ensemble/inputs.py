@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, is_dataclass, replace
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from hetlink.embed.ensemble.edge_matrices import weighted
 from hetlink.embed.ensemble.factors import detours
@@ -51,14 +49,14 @@ class Inputs:
         subtracted = {place: matrix for place, matrix in walks.items() if matrix}
         return Products(tuple(feature.chain(graph) for feature in self.features), graph.shape, subtracted)
 
-    def degrees(self, graph: VisibleGraph) -> tuple[Tensor, Tensor]:
+    def degrees(self, graph: VisibleGraph) -> tuple[np.ndarray, np.ndarray]:
         """For sources, then targets, [1 + steps, nodes]: 1 if the node is cold, then its log degree in each step."""
         return _log_degrees(graph, self.source_steps), _log_degrees(graph, self.target_steps)
 
 
-def _log_degrees(graph: VisibleGraph, steps: tuple[Step, ...]) -> Tensor:
+def _log_degrees(graph: VisibleGraph, steps: tuple[Step, ...]) -> np.ndarray:
     counts = np.stack([weighted(graph, step).sum(1) * graph.edge_scale(step) for step in steps])
-    return torch.from_numpy(np.concatenate([counts[:1] == 0, np.log1p(counts)])).float()
+    return np.concatenate([counts[:1] == 0, np.log1p(counts)], dtype=np.float32)
 
 
 def _parts(value: object) -> Iterator[object]:

@@ -1,17 +1,21 @@
 """How alike two nodes of a kind are: the cosine of their profiles."""
 
+import math
 from dataclasses import dataclass
 
 import numba
 import numpy as np
-import torch
 from scipy import sparse
 
-from hetlink.embed.attributes.node_attributes import Rows
+from hetlink.embed.attributes.numeric import Rows as Profiles
 from hetlink.embed.ensemble.edge_matrices import adjacency, weighted
+from hetlink.embed.ensemble.matrices import DENSE_SPEED
 from hetlink.embed.ensemble.path_kinds import Step
 from hetlink.embed.ensemble.visible import VisibleGraph, cached
 from hetlink.errors import InputError
+from hetlink.evaluate.highest import highest
+from hetlink.graph.sparse_rows import Rows, pruned, top_product
+from hetlink.threads import in_threads
 
 NEIGHBOURS = 48
 ANCESTOR_LEVELS = 4
@@ -46,7 +50,7 @@ View = EdgeView | AttributeView
 
 
 @cached
-def profiles(graph: VisibleGraph, views: tuple[View, ...]) -> Rows:
+def profiles(graph: VisibleGraph, views: tuple[View, ...]) -> Profiles:
     """What each node's views reach, as rows of unit length. Each view that a node has counts equally."""
     if len(views) > 1:
         return _unit_rows(sparse.hstack([profiles(graph, (view,)) for view in views], format="csr"))
@@ -66,22 +70,19 @@ def profiles(graph: VisibleGraph, views: tuple[View, ...]) -> Rows:
 
 def neighbours(graph: VisibleGraph, views: tuple[View, ...], count: int) -> sparse.csr_array:
     """Each node's cosines with the `count` other nodes that are most like it."""
-    nodes, cosines = (ranked[:, :count].flatten() for ranked in _ranked(graph, views))
-    size = len(nodes) // count
-    found = sparse.csr_array((cosines, nodes, np.arange(size + 1) * count), shape=(size, size))
-    found.eliminate_zeros()
-    return found
+    nearest = _nearest(graph, views)
+    return nearest if count == NEIGHBOURS else pruned(nearest, count)
 
 
 @cached
-def _ranked(graph: VisibleGraph, views: tuple[View, ...]) -> tuple[np.ndarray, np.ndarray]:
+def _nearest(graph: VisibleGraph, views: tuple[View, ...]) -> sparse.csr_array:
     rows = profiles(graph, views)
     if isinstance(rows, np.ndarray):
-        return _nearest_vectors(torch.from_numpy(rows), str(views[0]))
+        return _nearest_vectors(rows, str(views[0]))
     holders = rows.T.tocsr()
     if isinstance(views[0], AttributeView):
         holders = _without_common(holders)
-    return _nearest(_arrays(rows), _arrays(holders))
+    return top_product(rows, holders, NEIGHBOURS, diagonal=False)
 
 
 def _without_common(holders: sparse.csr_array) -> sparse.csr_array:
@@ -92,32 +93,34 @@ def _without_common(holders: sparse.csr_array) -> sparse.csr_array:
     return holders
 
 
-def _nearest_vectors(rows: torch.Tensor, name: str) -> tuple[np.ndarray, np.ndarray]:
-    present = rows.any(1).nonzero()[:, 0]
+def _nearest_vectors(rows: np.ndarray, name: str) -> sparse.csr_array:
+    present = np.flatnonzero(rows.any(1))
     if len(present) > MOST_VECTORS:
         raise InputError(f"{name} has {len(present):,} vectors. The ensemble compares at most {MOST_VECTORS:,}.")
-    nodes, cosines = torch.zeros(len(rows), NEIGHBOURS, dtype=torch.int32), torch.zeros(len(rows), NEIGHBOURS)
-    vectors, count = rows[present], min(NEIGHBOURS, len(present))
-    for block in torch.arange(len(present)).split(BLOCK_CELLS // max(len(present), 1)):
-        products = vectors[block] @ vectors.T
-        products[torch.arange(len(block)), block] = 0
-        best = products.topk(count)
-        nodes[present[block], :count], cosines[present[block], :count] = present[best.indices].int(), best.values.relu()
-    return nodes.numpy(), cosines.numpy()
+    nodes, cosines = (np.zeros((len(rows), NEIGHBOURS), dtype=type_) for type_ in (np.int32, np.float32))
+    vectors, count, size = rows[present], min(NEIGHBOURS, len(present)), BLOCK_CELLS // max(len(present), 1)
+
+    def fill(start: int) -> None:
+        products, block = vectors[start : start + size] @ vectors.T, present[start : start + size]
+        np.fill_diagonal(products[:, start:], 0)
+        best = highest(products, count)
+        nodes[block, :count], cosines[block, :count] = present[best], np.take_along_axis(products, best, 1).clip(0)
+
+    in_threads(fill, range(0, len(present), size))
+    found = sparse.csr_array((cosines.ravel(), nodes.ravel(), np.arange(len(rows) + 1) * NEIGHBOURS), (len(rows),) * 2)
+    found.eliminate_zeros()
+    return found
 
 
-def overlaps(rows: Rows, anchors: np.ndarray) -> np.ndarray:
+def overlaps(rows: Profiles, anchors: np.ndarray) -> np.ndarray:
     """The dot product of each row with each of the rows `anchors`, as a dense matrix."""
+    if not isinstance(rows, np.ndarray) and rows.nnz * DENSE_SPEED > math.prod(rows.shape):
+        rows = rows.toarray()
     if isinstance(rows, np.ndarray):
         return rows @ rows[anchors].T
-    return _overlaps(_arrays(rows), _arrays(rows[anchors].T.tocsr()), len(anchors))
-
-
-Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
-
-
-def _arrays(matrix: sparse.csr_array) -> Arrays:
-    return matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data.astype(np.float32)
+    out = np.zeros((rows.shape[0], len(anchors)), dtype=np.float32)
+    _overlaps(Rows.of(rows), Rows.of(rows[anchors].T.tocsr()), out)
+    return out
 
 
 def _unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
@@ -126,40 +129,9 @@ def _unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
 
 
 @numba.njit(cache=True, nogil=True)
-def _overlaps(rows: Arrays, columns: Arrays, width: int) -> np.ndarray:
-    (starts, traits, weights), (holder_starts, holders, holder_weights) = rows, columns
-    out = np.zeros((len(starts) - 1, width), dtype=np.float32)
+def _overlaps(rows: Rows, holders: Rows, out: np.ndarray) -> None:
     for node in range(len(out)):
-        for entry in range(starts[node], starts[node + 1]):
-            for other in range(holder_starts[traits[entry]], holder_starts[traits[entry] + 1]):
-                out[node, holders[other]] += weights[entry] * holder_weights[other]
-    return out
-
-
-@numba.njit(cache=True, nogil=True)
-def _nearest(rows: Arrays, columns: Arrays) -> tuple[np.ndarray, np.ndarray]:
-    (starts, traits, weights), (holder_starts, holders, holder_weights) = rows, columns
-    count = len(starts) - 1
-    nodes, cosines = np.zeros((count, NEIGHBOURS), np.int32), np.zeros((count, NEIGHBOURS), np.float32)
-    sums, met = np.zeros(count, np.float32), np.empty(count + 1, np.uint32)
-    for node in range(count):
-        met_count = 0
-        for entry in range(starts[node], starts[node + 1]):
-            for other in range(holder_starts[traits[entry]], holder_starts[traits[entry] + 1]):
-                holder = holders[other]
-                met[met_count] = holder
-                met_count += sums[holder] == 0
-                sums[holder] += weights[entry] * holder_weights[other]
-        sums[node] = 0
-        for holder in met[:met_count]:  # an insertion sort that keeps the best
-            place = NEIGHBOURS - 1
-            if sums[holder] > cosines[node, place]:
-                while place and sums[holder] > cosines[node, place - 1]:
-                    nodes[node, place], cosines[node, place] = (
-                        nodes[node, place - 1],
-                        cosines[node, place - 1],
-                    )
-                    place -= 1
-                nodes[node, place], cosines[node, place] = holder, sums[holder]
-            sums[holder] = 0
-    return nodes, cosines
+        for entry in range(rows.starts[node], rows.starts[node + 1]):
+            trait, weight = rows.columns[entry], rows.values[entry]
+            for other in range(holders.starts[trait], holders.starts[trait + 1]):
+                out[node, holders.columns[other]] += weight * holders.values[other]

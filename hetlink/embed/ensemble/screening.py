@@ -1,60 +1,70 @@
 """Choosing the features that are worth their time."""
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
+from scipy.special import expit
 
 from hetlink.embed.ensemble.examples import Examples
-from hetlink.embed.ensemble.learner import compress, gains_for
+from hetlink.embed.ensemble.learner import gains_for
+from hetlink.embed.ensemble.network import compress
 
 PENALTY = 5.0
 ROUNDS = 6  # the regression is refitted this often
+NEWTON_STEPS, LEAST_GAIN = 10, 0.5  # the latter in log-likelihood
+HALVINGS = 5
 DOUBLING_WORK = 5e9  # a feature that takes this many multiplications for all pairs must gain twice as much
 
 
 def screen(examples: Examples, sweep_work: np.ndarray, count: int) -> list[int]:
     """Forward selection in a logistic regression, by the gain in likelihood for the cost."""
     offered = len(examples.values)
-    always = examples.source_degrees[:2], examples.target_degrees[:2]
-    ones = torch.ones(1, len(examples.is_edge))
-    inputs = torch.cat([compress(examples.values, gains_for(examples)), *always, examples.made_cold, ones])
-    labels = examples.is_edge.float()
-    offsets = (examples.weights * examples.list_weights).log()  # undoes the sampling
-    costs = 1 + torch.from_numpy(sweep_work) / DOUBLING_WORK
-    chosen = list(range(offered, len(inputs)))
+    always = examples.source_degrees[:2], examples.target_degrees[:2], examples.made_cold
+    ones = np.ones((1, len(examples.is_edge)), dtype=np.float32)
+    inputs = np.concatenate([compress(examples.values, gains_for(examples)), *always, ones])
+    labels = examples.is_edge.astype(np.float32)
+    offsets = np.log(examples.weights * examples.list_weights)  # undoes the sampling
+    costs = 1 + sweep_work / DOUBLING_WORK
+    chosen, weights = list(range(offered, len(inputs))), np.zeros(len(inputs), dtype=np.float32)
     for round_ in range(1, ROUNDS + 1):
-        chances = _regress(inputs[chosen], labels, offsets)
-        slope = (inputs @ (labels - chances)).double()
+        weights[chosen] = _regress(inputs[chosen], labels, offsets, weights[chosen])
+        chances = expit(weights @ inputs + offsets)
+        slope = (inputs @ (labels - chances)).astype(np.float64)
         curvature = _curvature(inputs, chances)
         for place in range(len(inputs) - offered + count * round_ // ROUNDS):
             if place == len(chosen):
-                worth = slope[:offered] ** 2 / curvature.diagonal()[:offered].clamp(min=1e-9) / costs
+                worth = slope[:offered] ** 2 / curvature.diagonal()[:offered].clip(min=1e-9) / costs
                 worth[[feature for feature in chosen if feature < offered]] = -1
                 chosen.append(int(worth.argmax()))
             # What remains of every feature once this one is in the regression.
             pivot = chosen[place]
             shares = curvature[pivot] / curvature[pivot, pivot]
             slope = slope - shares * slope[pivot]
-            curvature = curvature - shares.outer(curvature[pivot])
+            curvature = curvature - np.outer(shares, curvature[pivot])
     return sorted(feature for feature in chosen if feature < offered)
 
 
-def _curvature(inputs: Tensor, chances: Tensor) -> Tensor:
-    return ((inputs * (chances * (1 - chances))) @ inputs.T).double() + PENALTY * torch.eye(len(inputs))
+def _curvature(inputs: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    scaled = inputs * np.sqrt(np.maximum(chances * (1 - chances), 1e-12))
+    return scaled @ scaled.T + PENALTY * np.eye(len(inputs))
 
 
-def _regress(inputs: Tensor, labels: Tensor, offsets: Tensor) -> Tensor:
-    """The fitted chances, by Newton steps that are halved until they help."""
+def _regress(inputs: np.ndarray, labels: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The fitted weights, from these on, by Newton steps that are halved until they help."""
 
-    def loss(weights: Tensor) -> Tensor:
-        misfit = binary_cross_entropy_with_logits(weights @ inputs + offsets, labels, reduction="sum")
-        return misfit + PENALTY * weights.square().sum() / 2
+    def loss(weights: np.ndarray) -> float:
+        misses = (weights @ inputs + offsets) * (1 - 2 * labels)
+        misfit = np.maximum(misses, 0) + np.log1p(np.exp(-np.abs(misses)))
+        return float(misfit.sum(dtype=np.float64) + PENALTY * weights @ weights / 2)
 
-    weights = torch.zeros(len(inputs))
-    for _ in range(10):
-        chances = (weights @ inputs + offsets).sigmoid()
+    least = loss(weights)
+    for _ in range(NEWTON_STEPS):
+        chances = expit(weights @ inputs + offsets)
         slope = inputs @ (labels - chances) - PENALTY * weights
-        step = torch.linalg.solve(_curvature(inputs, chances), slope.double()).float()
-        weights = min((weights + step / 2**halvings for halvings in range(5)), key=lambda w: float(loss(w)))
-    return (weights @ inputs + offsets).sigmoid()
+        step = np.linalg.solve(_curvature(inputs, chances), slope).astype(np.float32)
+        for _ in range(HALVINGS):
+            if (lower := loss(weights + step)) < least:
+                break
+            step /= 2
+        weights, gain, least = weights + step, least - lower, lower
+        if abs(gain) < LEAST_GAIN:
+            break
+    return weights

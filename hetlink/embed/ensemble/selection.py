@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hetlink.embed.array_task import ArrayTask
 from hetlink.embed.ensemble.catalogue import LeftOut
 from hetlink.embed.ensemble.examples import Examples, sample_examples
 from hetlink.embed.ensemble.factors import damped
@@ -13,7 +14,6 @@ from hetlink.embed.ensemble.hiding import FOLDS, Fold, Hidden, cuts_by_date, dra
 from hetlink.embed.ensemble.inputs import Inputs
 from hetlink.embed.ensemble.screening import screen
 from hetlink.embed.ensemble.visible import VisibleGraph
-from hetlink.embed.task import Task
 from hetlink.progress import track
 
 # Every pair is scored, so more pairs get less each. Sizes between two rows are interpolated.
@@ -68,7 +68,12 @@ class CrossFitting:
     """Draws examples from one fold after another, as many as a budget allows."""
 
     def __init__(
-        self, graph: VisibleGraph, task: Task, effort: Effort, rng: np.random.Generator, cuts: Sequence[Hidden] = ()
+        self,
+        graph: VisibleGraph,
+        task: ArrayTask,
+        effort: Effort,
+        rng: np.random.Generator,
+        cuts: Sequence[Hidden] = (),
     ) -> None:
         self._graph, self._task, self._effort, self._rng = graph, task, effort, rng
         self._candidates = task.candidates(graph.relation)

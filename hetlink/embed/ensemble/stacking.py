@@ -5,26 +5,25 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-import torch
 from pydantic import TypeAdapter
-from torch import Tensor
-from torch_geometric.data import HeteroData
 
+from hetlink.embed.array_task import ArrayTask
 from hetlink.embed.attributes import NodeAttributes
 from hetlink.embed.ensemble.catalogue import catalogue
 from hetlink.embed.ensemble.edge_matrices import adjacency
 from hetlink.embed.ensemble.hiding import FOLDS, cuts_by_date
 from hetlink.embed.ensemble.inference import EnsembleScorer
 from hetlink.embed.ensemble.inputs import Inputs
-from hetlink.embed.ensemble.learner import Network, train
+from hetlink.embed.ensemble.learner import train
+from hetlink.embed.ensemble.network import Network
 from hetlink.embed.ensemble.selection import CrossFitting, Effort, select
 from hetlink.embed.ensemble.visible import SharedCache, VisibleGraph
+from hetlink.embed.flat_arrays import Arrays, flatten, unflatten
 from hetlink.embed.hyperparameters import Config
-from hetlink.embed.interface import Abilities
-from hetlink.embed.method import Method
-from hetlink.embed.state_dicts import StateDict, flatten, unflatten
-from hetlink.embed.task import Task
+from hetlink.embed.interface import Abilities, ArrayMethod
 from hetlink.errors import InputError
+from hetlink.graph.in_memory import Graph
+from hetlink.progress import track
 from hetlink.schema import EdgeType
 
 INPUTS_JSON = TypeAdapter(Inputs)
@@ -50,11 +49,11 @@ class KnownPairs:
     """What the features of a relation need of its task, and cannot find in the graph that is scored."""
 
     usual_count: float  # how many of its edges were visible in training
-    free_edges: Tensor | None  # its edges in the free setting
-    negatives: Tensor | None
+    free_edges: np.ndarray | None  # its edges in the free setting
+    negatives: np.ndarray | None
 
     @classmethod
-    def of(cls, task: Task, relation: EdgeType) -> "KnownPairs":
+    def of(cls, task: ArrayTask, relation: EdgeType) -> "KnownPairs":
         edges = task.train[relation]
         return cls(edges.shape[1] * (1 - 1 / FOLDS), edges if task.free else None, task.known_negatives.get(relation))
 
@@ -68,7 +67,7 @@ class Learned:
     known: KnownPairs
 
 
-class Ensemble(Method[EnsembleConfig]):
+class Ensemble(ArrayMethod[EnsembleConfig]):
     """Small networks over path counts, neighbours' votes and closed forms.
 
     Args:
@@ -84,7 +83,13 @@ class Ensemble(Method[EnsembleConfig]):
 
     defaults = EnsembleConfig()
     abilities = Abilities(
-        free_setting=True, cheap_refit=True, unseen_nodes=True, attributes=True, edge_weights=True, evidence=True
+        free_setting=True,
+        cheap_refit=True,
+        unseen_nodes=True,
+        attributes=True,
+        edge_weights=True,
+        evidence=True,
+        retrieval=True,
     )
 
     def __init__(self, **settings: Any) -> None:
@@ -93,15 +98,15 @@ class Ensemble(Method[EnsembleConfig]):
         self._attributes, self._cache = NodeAttributes(), SharedCache()
         self._weight: str | None = None
 
-    def fit(self, task: Task) -> Self:
+    def fit(self, task: ArrayTask) -> Self:
         self._attributes = NodeAttributes.of(task.graph, task.features, self.config.text_encoder)
         self._weight, self._cache, self.details = task.weight, SharedCache(), {}
-        self.learned = {relation: self._learn(task, relation) for relation in task.train}
+        self.learned = {relation: self._learn(task, relation) for relation in track(task.train, "Training")}
         if self._attributes.report:
             self.details["attributes"] = self._attributes.report
         return self
 
-    def _learn(self, task: Task, relation: EdgeType) -> Learned:
+    def _learn(self, task: ArrayTask, relation: EdgeType) -> Learned:
         known, rng = KnownPairs.of(task, relation), np.random.default_rng(self.config.seed)
         graph = self._visible(task.graph, relation, known)
         if not adjacency(graph, graph.own_step()).nnz:
@@ -118,16 +123,16 @@ class Ensemble(Method[EnsembleConfig]):
         return Learned(inputs, self._train(inputs, cross_fitting, effort), known)
 
     def _train(self, inputs: Inputs, cross_fitting: CrossFitting, effort: Effort) -> Network:
-        generator = torch.Generator().manual_seed(self.config.seed)
-        return train(cross_fitting.training_sets(inputs), effort.members, self.config.epochs, generator)
+        rng = np.random.default_rng(self.config.seed)
+        return train(cross_fitting.training_sets(inputs), effort.members, self.config.epochs, rng)
 
-    def refit(self, task: Task) -> "Ensemble":
+    def refit(self, task: ArrayTask) -> Self:
         """With the same features. The networks learn again for the model that predicts, or from later edges."""
         refitted = copy.copy(self)
-        refitted.learned = {relation: self._relearn(task, relation) for relation in self.learned}
+        refitted.learned = {relation: self._relearn(task, relation) for relation in track(self.learned, "Refitting")}
         return refitted
 
-    def _relearn(self, task: Task, relation: EdgeType) -> Learned:
+    def _relearn(self, task: ArrayTask, relation: EdgeType) -> Learned:
         old, known = self.learned[relation], KnownPairs.of(task, relation)
         graph = self._visible(task.graph, relation, known)
         if not (task.final or cuts_by_date(graph, task.dated_by)):
@@ -136,15 +141,15 @@ class Ensemble(Method[EnsembleConfig]):
         cross_fitting = CrossFitting(graph, task, effort, np.random.default_rng(self.config.seed))
         return Learned(old.inputs, self._train(old.inputs, cross_fitting, effort), known)
 
-    def scorer(self, graph: HeteroData, relation: EdgeType) -> EnsembleScorer:
+    def scorer(self, graph: Graph, relation: EdgeType) -> EnsembleScorer:
         learned = self.learned[relation]
         return EnsembleScorer.of(self._visible(graph, relation, learned.known), learned.inputs, learned.network)
 
-    def uninformed(self, graph: HeteroData, relation: EdgeType, kind: str) -> np.ndarray:
+    def uninformed(self, graph: Graph, relation: EdgeType, kind: str) -> np.ndarray:
         learned = self.learned[relation]
         return learned.inputs.uninformed(self._visible(graph, relation, learned.known), kind)
 
-    def _visible(self, graph: HeteroData, relation: EdgeType, known: KnownPairs) -> VisibleGraph:
+    def _visible(self, graph: Graph, relation: EdgeType, known: KnownPairs) -> VisibleGraph:
         if known.free_edges is not None:
             graph = copy.copy(graph)
             graph[relation].edge_index = known.free_edges
@@ -159,11 +164,11 @@ class Ensemble(Method[EnsembleConfig]):
             known_negatives=known.negatives,
         )
 
-    def relations_read(self, graph: HeteroData) -> list[EdgeType]:
+    def relations_read(self, graph: Graph) -> list[EdgeType]:
         read = {relation for learned in self.learned.values() for relation in learned.inputs.relations()}
         return [relation for relation in graph.edge_types if relation in read]
 
-    def state_dict(self) -> StateDict:
+    def state_dict(self) -> Arrays:
         relations = {
             relation: {
                 "inputs": INPUTS_JSON.dump_json(learned.inputs).decode(),
@@ -174,7 +179,7 @@ class Ensemble(Method[EnsembleConfig]):
         }
         return flatten({"relations": relations, "attributes": self._attributes.state(), "weight": self._weight})
 
-    def load_state_dict(self, state: StateDict) -> Self:
+    def load_state_dict(self, state: Arrays) -> Self:
         tree = unflatten(state)
         self._attributes = NodeAttributes.from_state(tree["attributes"], self.config.text_encoder)
         self._weight, self._cache = tree["weight"], SharedCache()

@@ -6,13 +6,12 @@ from functools import wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch_geometric.data import HeteroData
 
-from hetlink.embed.attributes.node_attributes import NodeAttributes, Rows
+from hetlink.embed.attributes.node_attributes import NodeAttributes
+from hetlink.embed.attributes.numeric import Rows
 from hetlink.embed.ensemble.path_kinds import Path, Step
 from hetlink.graph.edges import mirrored
+from hetlink.graph.in_memory import Graph
 from hetlink.schema import EdgeType
 
 Arguments = ParamSpec("Arguments")
@@ -32,7 +31,7 @@ class SharedCache:
         self.entries: dict[Hashable, Entry] = {}
         self._stores: dict[Name, dict[str, Any]] = {}
 
-    def follow(self, graph: HeteroData) -> None:
+    def follow(self, graph: Graph) -> None:
         """Forget what was made from a kind or a relation that is different in this graph."""
         stores = {name: dict(store) for name, store in [*graph.node_items(), *graph.edge_items()]}
         same = {name for name, store in stores.items() if _same_store(store, self._stores.get(name, {}))}
@@ -41,7 +40,7 @@ class SharedCache:
 
 
 def _same_store(new: dict[str, Any], old: dict[str, Any]) -> bool:
-    if "edge_index" in new and not ("edge_index" in old and torch.equal(new["edge_index"], old["edge_index"])):
+    if "edge_index" in new and not ("edge_index" in old and np.array_equal(new["edge_index"], old["edge_index"])):
         return False
     return all(new.get(key) == old.get(key) for key in ("num_nodes", "symmetric", "attributes"))
 
@@ -50,14 +49,14 @@ def _same_store(new: dict[str, Any], old: dict[str, Any]) -> bool:
 class VisibleGraph:
     """A graph as the features of one relation see it."""
 
-    data: HeteroData  # holds the relation's edges, in the free setting too
+    data: Graph  # holds the relation's edges, in the free setting too
     relation: EdgeType  # to predict
     free: bool  # its edges give only labels and degrees
     usual_count: float  # how many of its edges are visible in training
     shared: SharedCache
     attributes: NodeAttributes = field(default_factory=NodeAttributes)
     weight: str | None = None  # the edge attribute of confidence
-    known_negatives: Tensor | None = None
+    known_negatives: np.ndarray | None = None
     hidden: Mapping[EdgeType, np.ndarray] = field(default_factory=dict)  # masks of edges
     _entries: dict[Hashable, Entry] = field(default_factory=dict)  # made from the relation, or from one in `hidden`
     _being_made: list[set[Name]] = field(default_factory=list)  # what each unfinished matrix has read so far
@@ -103,14 +102,14 @@ class VisibleGraph:
 
     def edges(self, relation: EdgeType) -> np.ndarray:
         self._note({relation, relation[0], relation[2]})
-        edges = self.data[relation].edge_index.numpy()
-        return edges[:, ~self.hidden[relation]] if relation in self.hidden else edges
+        edges = self.data[relation].edge_index
+        return edges.compress(~self.hidden[relation], axis=1) if relation in self.hidden else edges
 
     def pairs(self, step: Step) -> np.ndarray:
         """[2, n]: where the step starts and ends. No step stays on its node."""
         edges = self.edges(step.relation)
         if step.start == step.end:
-            edges = edges[:, edges[0] != edges[1]]
+            edges = edges.compress(edges[0] != edges[1], axis=1)
         return mirrored(edges if step.forward else edges[::-1], self.data[step.relation].symmetric)
 
     def attribute_rows(self, kind: str, name: str) -> Rows:

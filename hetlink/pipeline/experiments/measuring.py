@@ -8,7 +8,7 @@ from itertools import groupby
 
 import numpy as np
 
-from hetlink.embed.stopping import validation_mrr
+from hetlink.embed.validation import validation_mrr
 from hetlink.errors import HetlinkError
 from hetlink.evaluate.metrics import summarise
 from hetlink.evaluate.outcome import Outcome, pooled
@@ -119,4 +119,8 @@ def _rows(split: Split, cell: Cell) -> dict[str, list[EdgeType]]:
 
 def _edge_ranks(outcomes: list[Outcome], heads: bool) -> EdgeRanks:
     outcome = pooled(outcomes)
-    return (outcome.both_ends if heads else outcome.tails)[["rank", "asker", "other_end"]].to_numpy(dtype=float).T
+    return (
+        (outcome.both_ends if heads else outcome.tails)[["rank", "asker", "other_end", "weight"]]
+        .to_numpy(dtype=float)
+        .T
+    )

@@ -1,16 +1,16 @@
 """Tasks with a known structure for the ensemble."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
-import torch
 from hypothesis import strategies as st
 
+from hetlink.embed.array_task import ArrayTask
 from hetlink.embed.attributes import NodeAttributes
 from hetlink.embed.ensemble.edge_matrices import adjacency
 from hetlink.embed.ensemble.path_kinds import Step
 from hetlink.embed.ensemble.visible import SharedCache, VisibleGraph
-from hetlink.embed.task import Task
 from hetlink.evaluate.ranking import rank_edges
 from tests.embed import graphs
 
@@ -25,11 +25,18 @@ GROUPS = 10
 
 def task_of(sizes, edges, relation, *, held_out=None, symmetric=False, hierarchy=False, free=False, **fields):
     within_kind = [name for name in edges if name[0] == name[2]]
-    graph = graphs.graph_of(sizes, edges, within_kind * symmetric, within_kind * hierarchy)
+    graph = graphs.graph_in_arrays(graphs.graph_of(sizes, edges, within_kind * symmetric, within_kind * hierarchy))
     train = graph[relation].edge_index
     graph[relation].edge_index = train[:, :0] if free else train
-    validation = {} if held_out is None else {relation: torch.from_numpy(held_out)}
-    return Task(graph, {relation: train}, validation, free, **fields)
+    return ArrayTask(graph, {relation: train}, {} if held_out is None else {relation: held_out}, free, **fields)
+
+
+def with_validation_edges(task):
+    """The task that a model is refitted on."""
+    ((relation, edges),) = task.train.items()
+    graph = copy.copy(task.graph)
+    graph[relation].edge_index = np.c_[edges, task.validation[relation]]
+    return replace(task, graph=graph, train={relation: graph[relation].edge_index}, validation={})
 
 
 def within_groups(relation, chance, rng):
@@ -58,19 +65,25 @@ def planted(**flags):
 
 def ranks(method, task):
     ((relation, held_out),) = task.validation.items()
-    return rank_edges(
-        graphs.scorer_of(method, task.graph, relation), held_out.numpy(), task.candidates(relation)
-    ).filtered
+    return rank_edges(method.scorer(task.graph, relation), held_out, task.candidates(relation)).filtered
 
 
 def all_scores(method, task):
     (relation,) = task.train
-    return method.scorer(task.graph, relation).block(*map(torch.arange, task.candidates(relation).shape))
+    return method.scorer(task.graph, relation).block(*map(np.arange, task.candidates(relation).shape))
+
+
+def best_sources(scores):
+    """Ten for each target."""
+    return np.argsort(-scores, axis=0)[:10]
 
 
 def all_values(products):
-    """[features, sources, targets]"""
-    return products.at(torch.cartesian_prod(*map(torch.arange, products.shape)).T).view(-1, *products.shape)
+    """[features, sources, targets], which must be the same pair by pair as in whole rows."""
+    listed = products.at(np.indices(products.shape).reshape(2, -1)).reshape(-1, *products.shape)
+    chunks = products.map_rows(np.arange(products.shape[0]), lambda _, values: values.transpose(0, 2, 1).copy())
+    np.testing.assert_allclose(np.concatenate(chunks, axis=1)[:, : products.shape[0]], listed, rtol=1e-4, atol=1e-5)
+    return listed
 
 
 def simple_paths(graph, path, source):

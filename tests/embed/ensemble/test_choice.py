@@ -1,7 +1,6 @@
 import json
 
 import numpy as np
-import torch
 
 from hetlink.embed.ensemble import Ensemble, closed_forms, selection
 from hetlink.embed.ensemble.path_sampling import sample_paths
@@ -43,7 +42,7 @@ def test_a_rule_among_a_hundred_relations_is_found_whatever_their_names():
     tasks = [rule_among_noise(order, {(97, 98): NODES}) for order in (names, names[::-1])]
     first, second = (Ensemble(members=1).fit(task) for task in tasks)
     assert np.mean(1 / ranks(first, tasks[0])) > 0.95
-    assert torch.equal(all_scores(first, tasks[0]), all_scores(second, tasks[1]))
+    assert np.array_equal(all_scores(first, tasks[0]), all_scores(second, tasks[1]))
     details = json.loads(json.dumps(first.details))["Node:r100:Node"]
     assert details["used"][0] == "paths Node -r097-> Node -r098-> Node"
     assert details["left_out"]["kinds of path with weaker evidence"] > 10_000
@@ -87,7 +86,7 @@ def with_parallel_relation(split_kind):
     """`eases` joins most training pairs of `treats`, and as many that are no edge. A random split hid the rest."""
     rng, eases = np.random.default_rng(0), ("Drug", "eases", "Disease")
     plain = planted()
-    train, held_out = plain.train[TREATS].numpy(), plain.validation[TREATS].numpy()
+    train, held_out = plain.train[TREATS], plain.validation[TREATS]
     edges = train if split_kind == "random" else np.c_[train, held_out]
     others = np.stack(np.nonzero(plain.candidates(TREATS).without(held_out).mask(np.arange(300))))
     others = others[:, rng.permutation(others.shape[1])[:300]]
@@ -102,7 +101,7 @@ def test_a_parallel_edge_that_the_split_hides_speaks_neither_for_nor_against_a_p
     assert ranks(model, task).mean() < 1.1 * ranks(without, plain).mean()
     outside = others[:, others[0] % GROUPS != others[1] % GROUPS]
     scores = all_scores(model, task)
-    usual = scores[torch.arange(300)[:, None] % GROUPS != torch.arange(60) % GROUPS]
+    usual = scores[np.arange(300)[:, None] % GROUPS != np.arange(60) % GROUPS]
     assert abs(scores[tuple(outside)].mean() - usual.mean()) < 0.5 * usual.std()
 
 

@@ -1,8 +1,8 @@
+import copy
 from itertools import product
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
@@ -12,9 +12,10 @@ from hetlink.embed.ensemble.edge_matrices import adjacency
 from hetlink.embed.ensemble.families import Ease, LowRank, PathCount
 from hetlink.embed.ensemble.inputs import Inputs
 from hetlink.embed.ensemble.likeness import EdgeView, neighbours, profiles
+from hetlink.embed.ensemble.matrices import Dense, Factor, Sparse
 from hetlink.embed.ensemble.path_kinds import Step
 from hetlink.embed.ensemble.path_search import has_simple_path
-from hetlink.embed.ensemble.products import Dense, Factor, Products, Sparse
+from hetlink.embed.ensemble.products import Products
 from hetlink.embed.ensemble.visible import SharedCache, VisibleGraph
 from tests.embed.ensemble.tasks import (
     BINDS,
@@ -65,11 +66,11 @@ def test_path_counts_leave_out_walks_that_meet_a_node_twice(edges, directions, s
         expected[nodes[0], nodes[-1]] += np.prod([(m.sum(1)[a] * m.sum(0)[b]) ** -0.5 for m, a, b in steps])
     products = Inputs((PathCount(path),), (), ()).products(graph)
     for found in (all_values(products)[0], all_values(products.reversed())[0].T):
-        np.testing.assert_allclose(found.fill_diagonal_(0), expected, rtol=1e-4)
+        np.testing.assert_allclose(found * (1 - np.eye(6)), expected, rtol=1e-4)
 
 
 def test_the_cache_serves_another_graph_only_what_is_the_same_in_it(task):
-    cache, changed = SharedCache(), task.graph.clone()
+    cache, changed = SharedCache(), copy.copy(task.graph)
     changed[BINDS].edge_index = changed[BINDS].edge_index[:, :5]
     first, second = (VisibleGraph(data, TREATS, False, 1, cache) for data in (task.graph, task.graph))
     kept, _ = (profiles(first, (EdgeView(Step(relation)),)) for relation in (LISTED, BINDS))
@@ -90,7 +91,7 @@ def test_ridge_weights_equal_a_regression_that_leaves_the_node_out(task):
     scales = np.sqrt(degrees.mean() / degrees)[1:]
     expected = np.linalg.solve(rows[0] @ rows[0].T + 2 * np.diag(scales), rows[0] @ rows[1]) * scales
     np.testing.assert_allclose(
-        closed_forms.ridge(graph, own, (), 1.0, 2.0).values[anchors[0]], [0, *expected], atol=1e-5
+        closed_forms.ridge(graph, own, (), 1.0, 2.0).array[anchors[0]], [0, *expected], atol=1e-5
     )
 
 
@@ -117,11 +118,12 @@ def test_chains_equal_their_matrix_products_from_both_ends():
     rng = np.random.default_rng(0)
     a, b = (sparse.random_array(shape, density=0.1, rng=rng) for shape in [(70, 50), (45, 50)])
     c = rng.random((70, 70), dtype=np.float32)
-    path, dense = (Factor(Sparse.of(a)), Factor(Sparse.of(b), transposed=True)), Dense(torch.from_numpy(c))
+    path, dense = (Factor(Sparse.of(a)), Factor(Sparse.of(b), transposed=True)), Dense(c)
     features = Products((path, (Factor(dense, transposed=True), *path), (Factor(dense), *path)), (70, 45))
     expected = np.stack([left @ a @ b.T for left in (np.eye(70), c.T, c)])
+    np.testing.assert_allclose(all_values(features.reversed()), expected.transpose(0, 2, 1), atol=1e-4)
     for sources in (3, 70):
-        pairs = torch.cartesian_prod(torch.arange(sources), torch.arange(45)).T
+        pairs = np.indices((sources, 45)).reshape(2, -1)
         np.testing.assert_allclose(features.at(pairs), expected[:, :sources].reshape(3, -1), atol=1e-4)
 
 

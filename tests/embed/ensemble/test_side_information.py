@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 
 from hetlink.embed.ensemble import Ensemble, hiding
 from hetlink.embed.ensemble.catalogue import catalogue
@@ -20,14 +19,15 @@ from tests.embed.ensemble.tasks import (
     SIZES,
     TREATS,
     all_scores,
+    best_sources,
     graph_of,
     planted,
     ranks,
     split,
     task_of,
+    with_validation_edges,
     within_groups,
 )
-from tests.embed.graphs import with_validation_edges
 
 STEMS = ["olol", "pril", "statin", "mab", "azole", "cillin", "tinib", "sartan", "caine", "vir"]
 
@@ -54,8 +54,8 @@ def test_a_saved_model_scores_a_new_node_by_its_attribute_alone():
     graph = copy.copy(task.graph)
     graph["Drug"].num_nodes, graph["Drug"].attributes = 321, {"name": [*drug_names(320), None]}
     scorer = model.scorer(graph, TREATS)
-    best = scorer.block(torch.arange(300, 320), torch.arange(60)).argmax(1)
-    assert (best % GROUPS == torch.arange(300, 320) % GROUPS).float().mean() >= 0.9
+    best = scorer.block(np.arange(300, 320), np.arange(60)).argmax(1)
+    assert (best % GROUPS == np.arange(300, 320) % GROUPS).mean() >= 0.9
     assert np.flatnonzero(model.uninformed(graph, TREATS, "Drug")).tolist() == [320]
 
 
@@ -70,8 +70,8 @@ def test_a_node_made_new_has_the_features_that_it_would_have_with_no_edge():
     of_new = is_new[examples.pairs[0]]
     expected = inputs.products(without).at(examples.pairs[:, of_new])
     assert 0 < expected.any(1).sum() < len(expected)
-    torch.testing.assert_close(examples.values[:, of_new], expected)
-    assert torch.equal(examples.source_degrees[:, of_new], inputs.degrees(without)[0][:, examples.pairs[0, of_new]])
+    np.testing.assert_allclose(examples.values[:, of_new], expected, atol=1e-5)
+    assert np.array_equal(examples.source_degrees[:, of_new], inputs.degrees(without)[0][:, examples.pairs[0, of_new]])
 
 
 def test_two_ends_with_the_same_attribute_are_compared_directly():
@@ -86,11 +86,11 @@ def test_two_ends_with_the_same_attribute_are_compared_directly():
 
 def test_targets_without_an_edge_find_their_sources_in_a_cold_split():
     whole = planted()
-    edges = torch.cat([whole.train[TREATS], whole.validation[TREATS]], dim=1)
+    edges = np.concatenate([whole.train[TREATS], whole.validation[TREATS]], axis=1)
     others = {relation: whole.graph[relation].edge_index for relation in whole.graph.edge_types}
     task = task_of(SIZES, others | {TREATS: edges[:, edges[1] < 50]}, TREATS, split_kind="cold-target")
-    best = all_scores(fit(task), task)[:, 50:].topk(10, dim=0).indices
-    assert (best % GROUPS == torch.arange(GROUPS)).float().mean() > 0.95
+    best = best_sources(all_scores(fit(task), task)[:, 50:])
+    assert (best % GROUPS == np.arange(GROUPS)).mean() > 0.95
 
 
 def doubtful_edges():
@@ -103,7 +103,7 @@ def doubtful_edges():
         is_noise = rng.random((SIZES[relation[0]], SIZES[relation[2]])) < 0.15
         is_noise[tuple(true[relation])] = False
         store.attributes = {"score": [900] * store.num_edges + [10] * int(is_noise.sum())}
-        store.edge_index = torch.cat([store.edge_index, torch.from_numpy(np.stack(np.nonzero(is_noise)))], dim=1)
+        store.edge_index = np.concatenate([store.edge_index, np.nonzero(is_noise)], axis=1)
     return replace(task, train={TREATS: task.graph[TREATS].edge_index})
 
 
@@ -126,7 +126,7 @@ def test_known_negatives_of_similar_nodes_speak_against_a_pair():
     """Each group of drugs harms all diseases but six. Its edges are too few to show those six."""
     rng = np.random.default_rng(0)
     is_harmful = np.arange(300)[:, None] % GROUPS != np.arange(60) % GROUPS
-    negatives = torch.from_numpy(np.stack(np.nonzero(is_harmful & (rng.random(is_harmful.shape) < 0.2))))
+    negatives = np.stack(np.nonzero(is_harmful & (rng.random(is_harmful.shape) < 0.2)))
     task = split(TREATS, within_groups(TREATS, 0.04, rng), {BINDS: within_groups(BINDS, 0.4, rng)}, rng)
     told = replace(task, known_negatives={TREATS: negatives})
     model = Ensemble().load_state_dict(fit(told).state_dict())
@@ -139,7 +139,7 @@ def test_the_model_that_predicts_learns_from_all_known_edges():
     rng, task = np.random.default_rng(0), planted()
     others = {relation: task.graph[relation].edge_index for relation in task.graph.edge_types}
     noise = np.stack(np.nonzero(rng.random((300, 60)) < 0.01))
-    first = task_of(SIZES, others | {TREATS: noise}, TREATS, held_out=task.train[TREATS].numpy())
+    first = task_of(SIZES, others | {TREATS: noise}, TREATS, held_out=task.train[TREATS])
     model, whole = fit(first), replace(with_validation_edges(first), validation=task.validation)
     kept, relearned = model.refit(whole), model.refit(replace(whole, final=True))
     assert np.mean(ranks(relearned, whole) <= 6) > 0.8 > 0.6 > np.mean(ranks(kept, whole) <= 6)
