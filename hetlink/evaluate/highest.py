@@ -20,9 +20,9 @@ def highest(values: np.ndarray, count: int) -> np.ndarray:
 
 def highest_entries(matrix: np.ndarray, count: int) -> sparse.csr_array:
     """At most `count` of each row's positive entries."""
-    matrix, count = np.ascontiguousarray(matrix), min(count, matrix.shape[1])
-    least = np.partition(matrix, -count, axis=1)[:, -count, None]
-    rows, columns = np.divmod(np.flatnonzero(matrix >= np.maximum(least, np.finfo(np.float32).tiny)), matrix.shape[1])
-    is_kept = np.arange(len(rows)) - np.searchsorted(rows, rows) < count  # more may tie
-    kept = rows[is_kept], columns[is_kept]
-    return sparse.csr_array((matrix[kept], kept), shape=matrix.shape)
+    rows = np.flatnonzero(matrix.max(axis=1, initial=0) > 0)
+    columns = highest(matrix[rows], min(count, matrix.shape[1]))
+    cells = rows.repeat(columns.shape[1]), columns.ravel()
+    found = sparse.csr_array((matrix[cells].clip(min=0), cells), shape=matrix.shape)
+    found.eliminate_zeros()
+    return found

@@ -12,7 +12,7 @@ from tests.evaluate.tables import Table, random_case
 
 def interval(values, askers, other_ends):
     resampler = Bootstrap(askers, other_ends)
-    return resampler.interval(values.mean(), resampler.mean_margins(values[:, None])[:, 0])
+    return resampler.interval(values.mean(), resampler.mean_margins(values[:, None], np.ones(len(values)))[:, 0])
 
 
 def clustered_hits(random, nodes, edges_each):

@@ -17,7 +17,9 @@ ANCHORS = 2000  # a ridge regression is on at most this many nodes
 RIDGE_CELLS = 1 << 23  # and has at most this many weights
 EASE_NODES = 5000  # to invert a matrix of this size takes about two seconds
 SPARSE_KERNEL = 0.02  # of its cells filled
-MOST_RANK = 192
+MOST_RANK, SPARE_RANK, POWER_ITERATIONS = 192, 10, 3
+ROUNDING = 1e-12  # of a squared singular value, beside the largest
+CELL_FLOPS = 500  # to fill, copy and scale one weight takes as long as so many operations of a dense product
 
 
 @cached
@@ -133,6 +135,34 @@ def low_rank(graph: VisibleGraph, step: Step, rank: int, smooth: bool) -> tuple[
 
 @cached
 def _singular_vectors(graph: VisibleGraph, step: Step) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    from sklearn.utils.extmath import randomized_svd  # slow to import, and most models do without it
+    """By subspace iteration (Halko et al., 2011). Only thin products are taken, and only small matrices decomposed."""
+    matrix = damped(graph, step.relation).array
+    basis = np.random.default_rng(0).standard_normal((matrix.shape[1], MOST_RANK + SPARE_RANK), dtype=np.float32)
+    for _ in range(POWER_ITERATIONS):
+        basis, _, _ = _thin_svd(matrix.T @ (matrix @ basis))
+    left, values, rotation = _thin_svd(matrix @ basis)
+    return left, values, rotation @ basis.T
 
-    return randomized_svd(damped(graph, step.relation).array, MOST_RANK, n_iter=3, random_state=0)
+
+def _thin_svd(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From the Gram matrix of its few columns. Directions that rounding alone gives are dropped."""
+    filled = matrix[matrix.any(axis=1)].astype(np.float64)
+    squares, vectors = np.linalg.eigh(filled.T @ filled)
+    kept = np.flatnonzero(squares > ROUNDING * squares[-1])[::-1]
+    values, vectors = np.sqrt(squares[kept]).astype(np.float32), vectors[:, kept].astype(np.float32)
+    return matrix @ (vectors / values), values, vectors.T
+
+
+def ridge_flops(graph: VisibleGraph, own: Step) -> float:
+    count = len(anchors(graph, own))
+    return count**3 + graph.data[own.start].num_nodes * count * (count + CELL_FLOPS)
+
+
+def ease_flops(graph: VisibleGraph, step: Step) -> float:
+    count = linked_votes(graph, step).array.shape[0]
+    return count**3 + count**2 * CELL_FLOPS
+
+
+def low_rank_flops(graph: VisibleGraph, step: Step) -> float:
+    matrix = adjacency(graph, step)
+    return (POWER_ITERATIONS + 1) * MOST_RANK * (8 * MOST_RANK * max(matrix.shape) + 64 * matrix.nnz)

@@ -1,7 +1,7 @@
 """Cross-fitting: training pairs whose features come from a graph without their edges."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numba
 import numpy as np
@@ -34,6 +34,9 @@ class Examples:
     @classmethod
     def joined(cls, parts: Sequence["Examples"]) -> "Examples":
         return cls(*(np.concatenate([getattr(part, f.name) for part in parts], axis=-1) for f in fields(cls)))
+
+    def keeping(self, features: np.ndarray) -> "Examples":
+        return replace(self, values=self.values[features])
 
 
 def sample_examples(
@@ -106,7 +109,7 @@ def _hardness(values: np.ndarray) -> np.ndarray:
     _add_shares(values, mass, np.empty(values.shape[2], dtype=np.float32))
     mass = np.ascontiguousarray(mass.T)
     mass *= np.sqrt(mass)
-    return mass * (4 / (mass.sum(1, keepdims=True) + 1e-20)) + 1 / mass.shape[1]
+    return mass * (4 / (mass.sum(1, keepdims=True) + 1e-20)) + 1 / values.shape[1]
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

@@ -177,6 +177,18 @@ def _views(views: tuple[View, ...]) -> str:
     return str(views[0]) if len(views) == 1 else f"{len(views)} views together"
 
 
+def building_flops(feature: Feature, graph: VisibleGraph) -> float:
+    """What its matrices cost to make, roughly, where that is much."""
+    match feature:
+        case Ridge(from_target):
+            return closed_forms.ridge_flops(graph, graph.own_step(from_target))
+        case Ease(from_target):
+            return closed_forms.ease_flops(graph, graph.own_step(from_target))
+        case LowRank():  # its four forms share one decomposition
+            return closed_forms.low_rank_flops(graph, graph.own_step()) / 2
+    return 0
+
+
 def needs_other_edges(feature: Feature, at_target: bool) -> bool:
     """Whether it is zero for a node at this end that has no edge at all, though it may not be for a cold one."""
     match feature:

@@ -10,13 +10,14 @@ from hetlink.embed.array_task import ArrayTask
 from hetlink.embed.ensemble.catalogue import LeftOut
 from hetlink.embed.ensemble.examples import Examples, sample_examples
 from hetlink.embed.ensemble.factors import damped
+from hetlink.embed.ensemble.families import building_flops
 from hetlink.embed.ensemble.hiding import FOLDS, Fold, Hidden, cuts_by_date, draw_folds
 from hetlink.embed.ensemble.inputs import Inputs
 from hetlink.embed.ensemble.screening import screen
 from hetlink.embed.ensemble.visible import VisibleGraph
 from hetlink.progress import track
 
-# Every pair is scored, so more pairs get less each. Sizes between two rows are interpolated.
+# Evaluation scores whole rows, so more pairs get less each. Sizes between two rows are interpolated.
 EFFORTS = (
     # pairs, features, networks, folds
     (2e5, 200, 8, 20),
@@ -26,14 +27,18 @@ EFFORTS = (
     (6e9, 12, 1, 1),
 )
 
-# Work is counted in stored entries of a sparse product.
+# Work is counted in stored entries of a sparse product, of which a core does about ten billion a second.
 # A feature is too costly if, for all pairs, it takes more than each of these:
 MOST_WORK = 2e9
 MOST_WORK_PER_PAIR = 100
 MOST_PASSES = 4  # over the relation's own edges for each node, so that a dense relation keeps its features
 VALUE_WORK = 20  # to hold one feature of one pair
 SAMPLING_WORK = 160  # to decide whether one pair becomes an example
+FLOPS_PER_WORK = 8  # of a dense product
 FEWEST_LISTS = 64  # in a fold
+
+# Whatever they gain, the closed forms of a fold may take this much to build, and this much for each edge of the graph.
+ALLOWANCE, ALLOWANCE_PER_EDGE = 2e9, 1e4
 
 
 @dataclass(frozen=True)
@@ -58,10 +63,12 @@ class Budget:
     share_of_folds: float
     edges: int
     work: float
+    work_per_edge: float  # of the graph, on top of that
+    most_work: float
 
 
-SCREENING = Budget(share_of_folds=0.5, edges=4_000, work=4e10)
-TRAINING = Budget(share_of_folds=1, edges=16_000, work=1.2e11)
+SCREENING = Budget(share_of_folds=0.5, edges=4_000, work=1e10, work_per_edge=2e4, most_work=4e10)
+TRAINING = Budget(share_of_folds=1, edges=16_000, work=2e10, work_per_edge=4e4, most_work=1.2e11)
 
 
 class CrossFitting:
@@ -79,6 +86,7 @@ class CrossFitting:
         self._candidates = task.candidates(graph.relation)
         self._folds = draw_folds(graph, task, rng, cuts)
         self._upcoming: list[Fold] = []
+        self.screened: list[Examples] = []  # with the features that were kept. They are learned from too
 
     def next_fold(self) -> Fold:
         """It stays the next, so the matrices that are made to learn their cost are not wasted."""
@@ -87,7 +95,7 @@ class CrossFitting:
 
     def training_sets(self, inputs: Inputs) -> list[Examples]:
         """From random folds and, in a time split, from the latest edges. Those need not be like the next ones."""
-        sets = [self.examples(inputs, TRAINING)]
+        sets = [Examples.joined([*self.screened, self.examples(inputs, TRAINING)])]
         if cuts := cuts_by_date(self._graph, self._task.dated_by):
             sets.append(CrossFitting(self._graph, self._task, self._effort, self._rng, cuts).examples(inputs, TRAINING))
         return sets
@@ -99,7 +107,9 @@ class CrossFitting:
         fold_lists = 1.5 * np.sum(1 - (1 - 1 / FOLDS) ** np.bincount(askers))
         list_work = inputs.products(self.next_fold().graph).work().sum()
         list_work += candidates.shape[1] * (VALUE_WORK * len(inputs.features) + SAMPLING_WORK)
-        affordable_folds = min(budget.edges / (len(askers) / FOLDS), budget.work / (fold_lists * list_work))
+        fold_work = fold_lists * list_work + _building_work(inputs, self.next_fold().graph).sum()
+        work = min(budget.work + budget.work_per_edge * self._graph.data.num_edges, budget.most_work)
+        affordable_folds = min(budget.edges / (len(askers) / FOLDS), work / fold_work)
         count = min(max(round(affordable_folds), 1), math.ceil(self._effort.folds * budget.share_of_folds))
         most_lists = max(round(fold_lists * affordable_folds / count), FEWEST_LISTS)
         parts = []
@@ -112,15 +122,22 @@ class CrossFitting:
 def select(offered: Inputs, cross_fitting: CrossFitting, count: int) -> tuple[Inputs, LeftOut]:
     """At most `count` features: of those that can be afforded, the ones that gain most for their cost."""
     graph = cross_fitting.next_fold().graph
+    pairs = math.prod(graph.shape)
     work = offered.products(graph).work() * min(graph.shape)  # pairs are scored from the end with fewer nodes
     own_work = damped(graph, graph.relation).cost * min(graph.shape)
-    most_work = max(MOST_WORK, MOST_WORK_PER_PAIR * math.prod(graph.shape), MOST_PASSES * own_work)
+    most_work = max(MOST_WORK, MOST_WORK_PER_PAIR * pairs, MOST_PASSES * own_work)
+    building, allowance = _building_work(offered, graph), ALLOWANCE + ALLOWANCE_PER_EDGE * graph.data.num_edges
     best = affordable = np.flatnonzero(work <= most_work)
-    if len(affordable) > count:
+    if len(affordable) > count or building[affordable].sum() > allowance:
         examples = cross_fitting.examples(offered.keeping(affordable), SCREENING)
-        best = affordable[screen(examples, work[affordable], count)]
+        kept = np.array(screen(examples, work[affordable], building[affordable], count, allowance), dtype=int)
+        best, cross_fitting.screened = affordable[kept], [examples.keeping(kept)]
     left_out: LeftOut = {
         "too costly to score every pair": offered.keeping(np.flatnonzero(work > most_work)).names(),
         "less gain for their cost": offered.keeping(np.setdiff1d(affordable, best)).names(),
     }
     return offered.keeping(best), left_out
+
+
+def _building_work(inputs: Inputs, graph: VisibleGraph) -> np.ndarray:
+    return np.array([building_flops(feature, graph) for feature in inputs.features]) / FLOPS_PER_WORK

@@ -33,7 +33,7 @@ class SharedCache:
 
     def follow(self, graph: Graph) -> None:
         """Forget what was made from a kind or a relation that is different in this graph."""
-        stores = {name: dict(store) for name, store in [*graph.node_items(), *graph.edge_items()]}
+        stores = {name: dict(store) for name, store in graph.stores.items()}
         same = {name for name, store in stores.items() if _same_store(store, self._stores.get(name, {}))}
         self.entries = {key: entry for key, entry in self.entries.items() if entry.made_from <= same}
         self._stores = stores

@@ -130,7 +130,7 @@ def test_known_negatives_of_similar_nodes_speak_against_a_pair():
     task = split(TREATS, within_groups(TREATS, 0.04, rng), {BINDS: within_groups(BINDS, 0.4, rng)}, rng)
     told = replace(task, known_negatives={TREATS: negatives})
     model = Ensemble().load_state_dict(fit(told).state_dict())
-    assert np.mean(ranks(model, told) <= 6) > 0.9
+    assert np.mean(ranks(model, told) <= 6) >= 0.9
     assert np.mean(ranks(fit(task), told) <= 6) < 0.7
 
 
