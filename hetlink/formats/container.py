@@ -76,7 +76,7 @@ def _read_tree(path: str | Path) -> tuple[str, Tree]:
     if version == 1:
         return version1.migrate(header["content"], tensors)
     index = json.loads(tensors["index"].tobytes())
-    shapes: dict[str, list[int]] = dict(entry for entry in index.values() if isinstance(entry, list))
+    shapes = {entry[0]: entry[1] for entry in index.values() if isinstance(entry, list)}
     tensors |= {number: unpack_integers(tensors[number], shape) for number, shape in shapes.items()}
     numbers = {name: entry[0] if isinstance(entry, list) else entry for name, entry in index.items()}
     return header["contains"], unflatten({name: tensors[number] for name, number in numbers.items()})

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pandas as pd
 
-from hetlink.cypher.database import Database
 from hetlink.embed.degree import Degree
 from hetlink.embed.interface import EvidenceScorer
 from hetlink.errors import InputError
@@ -28,6 +27,9 @@ from hetlink.pipeline.options import AUTO_DEPTH, TopK, check_top_k, list_depth
 from hetlink.pipeline.run_files import model_path
 from hetlink.progress import notice, track
 from hetlink.schema import EdgeType, PathKind, Relation
+
+if TYPE_CHECKING:  # scoring need not wait for Neo4j's driver
+    from hetlink.cypher.database import Database
 
 NAMED_NODES = 10  # in a notice
 
@@ -87,7 +89,7 @@ class Predictor(SavedModel):
         """
         return scored_list(self.split.arrays, self.relations, pairs, self._score_columns)
 
-    def on(self, db: Database) -> "Predictor":
+    def on(self, db: "Database") -> "Predictor":
         """This model on its graph as it is now, so that it scores nodes and edges that were added after training.
 
         The weights, calibration and metrics stay as they are. It needs a method with the ability `unseen_nodes`.
