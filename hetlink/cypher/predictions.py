@@ -105,4 +105,4 @@ def settle_predictions(execute: Execute, relation: Relation, denials: Sequence[s
 
 
 def _columns(properties: "pd.DataFrame", rows: np.ndarray) -> bulk.Columns:
-    return properties.iloc[rows].to_dict("list")
+    return {name: column.iloc[rows].tolist() for name, column in properties.items()}

@@ -100,7 +100,9 @@ class StoredGraph:
         label = self.record.label
         slots = {"source": source, "type": type_, "target": target}
         slots |= {"graph_source": label or source, "graph_target": label or target} | (names or {})
-        return self.db.read(statement(file, **slots), symmetric=relation.symmetric, **parameters)[0]
+        other_targets = any(r.edge_type[:2] == (source, type_) and r.target != target for r in self.record.relations)
+        parameters |= {"symmetric": relation.symmetric, "other_targets": other_targets}
+        return self.db.read(statement(file, **slots), **parameters)[0]
 
     def positions(self, relation: Relation, packed_ids: list[int] | np.ndarray) -> np.ndarray:
         """Packed pairs of ids as [2, n] positions. An end outside the graph is ABSENT."""

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hetlink.cypher.catalog import GraphRecord, foreign_labels, graph_records
-from hetlink.cypher.database import Database, Row
+from hetlink.cypher.database import Database, Execute, Row
 from hetlink.cypher.templates import statement
-from hetlink.progress import notice
+from hetlink.progress import notice, working
 from hetlink.schema import DENIED, PREDICTED, Relation, is_hierarchy
 
 NODES = ""  # the key of the nodes in `GraphRecord.counts`, which no type can be
 EMBEDS = "HETLINK_EMBEDS"
+ENDS_PER_STATEMENT = 5000  # reading so many takes as long as one more statement, even if that is planned already
 
 
+@working("Surveying the graph")
 def surveyed(db: Database, record: GraphRecord) -> GraphRecord:
     """The record with all that the graph now holds. Only what has changed in number is read, and nothing is written."""
     counts = count(db, record)
@@ -42,34 +44,45 @@ def after_load(db: Database, record: GraphRecord, kinds: list[str], relations: l
 def count(db: Database, record: GraphRecord) -> dict[str, int]:
     """A loaded graph's nodes and the ends of its edges of any type, or those of an attached graph's own types."""
     with db.transaction(write=False) as transaction:
-
-        def ends(type_: str) -> int:
-            texts = (statement("count_type", label=label, type=type_) for label in labels)
-            return sum(transaction.run(text)[0]["ends"] for text in texts)
-
-        labels = [record.label] if record.label else record.kinds
-        counts = {type_: ends(type_) for type_ in sorted({relation.type for relation in record.relations})}
         if record.label:
-            whole = transaction.run(statement("count_ends", label=record.label))[0]
-            others = set(transaction.run(statement("labels_and_types"))[0]["types"]) - set(counts)
-            # Other graphs may have thousands of types, so the likeliest are counted first, until all edges are found.
-            for type_ in sorted(others, key=lambda type_: (not _is_written(type_), type_ not in record.counts, type_)):
-                if sum(counts.values()) >= whole["ends"]:
-                    break
-                counts[type_] = ends(type_)
-            counts[NODES] = whole["nodes"]
+            counts = _count_loaded(transaction.run, record, record.label)
+        else:
+            counts = {t: sum(_ends(transaction.run, kind, t) for kind in record.kinds) for t in _types(record)}
     return {key: number for key, number in counts.items() if number and not _is_written(key)}
 
 
 def graph_size(db: Database, record: GraphRecord) -> tuple[int, int]:
     """The nodes and known edges of a loaded graph. Each edge was counted at both ends."""
     counts = count(db, record)
-    return counts.get(NODES, 0), sum(counts.get(type_, 0) for type_ in {r.type for r in record.relations}) // 2
+    return counts.get(NODES, 0), sum(counts.get(type_, 0) for type_ in _types(record)) // 2
 
 
 def relations_of_type(db: Database, record: GraphRecord, type_: str) -> list[Relation]:
     """One for each pair of the graph's kinds that the type joins."""
     return _relations(db, record, type_, _label_pairs(db, record, type_))
+
+
+def _count_loaded(execute: Execute, record: GraphRecord, label: str) -> dict[str, int]:
+    whole, types = execute(statement("count_ends", label=label))[0], _types(record)
+    if whole["ends"] <= ENDS_PER_STATEMENT * len(types):
+        counts = {row["type"]: row["ends"] for row in execute(statement("count_all_types", label=label))}
+    else:
+        counts = {type_: _ends(execute, label, type_) for type_ in types}
+        others = set(execute(statement("labels_and_types"))[0]["types"]) - set(counts)
+        # Other graphs may have thousands of types, so the likeliest are counted first, until all edges are found.
+        for type_ in sorted(others, key=lambda type_: (not _is_written(type_), type_ not in record.counts, type_)):
+            if sum(counts.values()) >= whole["ends"]:
+                break
+            counts[type_] = _ends(execute, label, type_)
+    return dict(sorted(counts.items())) | {NODES: whole["nodes"]}
+
+
+def _ends(execute: Execute, label: str, type_: str) -> int:
+    return execute(statement("count_type", label=label, type=type_))[0]["ends"]
+
+
+def _types(record: GraphRecord) -> list[str]:
+    return sorted({relation.type for relation in record.relations})
 
 
 def _is_written(type_: str) -> bool:

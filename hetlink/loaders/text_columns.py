@@ -57,8 +57,10 @@ def matches(column: pd.Series, pattern: str) -> np.ndarray:
 
 def recode(column: pd.Series, change: Callable[[pd.Series], pd.Series]) -> pd.Categorical:
     """The column with `change` applied to its distinct texts."""
-    cells = column.astype("category").cat
-    return _regrouped(change(pd.Series(cells.categories, dtype=str)), cells.codes.to_numpy())
+    cells = column.astype("category").array
+    texts = change(pd.Series(cells.categories, dtype=str))
+    # Making categories hashes every text twice, and most changes change none.
+    return cells if texts.array.equals(cells.categories.array) else _regrouped(texts, cells.codes)
 
 
 def in_use(column: pd.Series) -> pd.Series:
