@@ -22,7 +22,7 @@ def summary(adjacency: Adjacency, findings: Findings, provenance: Provenance) ->
     source, target, estimate = adjacency.name(findings.source), adjacency.name(findings.target), findings.estimate
     known = f"Known: {listed([statement(adjacency, edge) for edge in findings.known])}. " if findings.known else ""
     if estimate is None:
-        return f"{known}No model scores {source} with {target}."
+        return known.strip() if known and provenance.method else f"{known}No model scores {source} with {target}."
     prior = f", {estimate.against_prior} of {probability_text(estimate.prior or 0)}" if estimate.against_prior else ""
     hidden = ", as if it were hidden" if findings.scored_as_hidden else ""
     scored = (

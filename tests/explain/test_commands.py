@@ -4,6 +4,7 @@ import csv
 import inspect
 import io
 import json
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -131,6 +132,7 @@ def test_a_node_with_no_known_edge_gets_a_run_that_hid_whole_nodes(db, shared, c
         hetlink.run(db, "planted", "treats", "degree", split=kind, keep=True).run for kind in ("cold-source", "random")
     ]
     try:
+        assert hetlink.explain(db, "drug0", "disease0", method="Degree")["method"][0] == "degree"
         asked = [hetlink.shortlist(db, node, method="degree")["run"][0] for node in (FORMULA, "drug0")]
         assert (low["run"][0], asked) == (shared.run.run, runs)
         assert "--split cold-source`" not in capsys.readouterr().err
@@ -263,3 +265,11 @@ def test_doubts_finds_edges_with_swapped_ends(db):
 def test_explain_is_both_a_function_and_a_package():
     assert hetlink.explain.mechanisms.Mechanisms
     assert "through" in inspect.signature(hetlink.explain).parameters
+
+
+def test_through_leaves_a_known_edge_of_a_large_relation_unscored_and_says_so(db, shared, monkeypatch, capsys):
+    monkeypatch.setattr("hetlink.pipeline.reviewing.live_model.LARGE_RELATION", 10)
+    explain = partial(hetlink.explain, db, *TREATS[["source", "target"]].iloc[0], model=shared.run.model)
+    assert explain(through="Gene")["score"].isna().all()
+    assert "leave out --through" in capsys.readouterr().err
+    assert explain()["score"].between(0, 1).all()

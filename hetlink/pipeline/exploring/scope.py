@@ -19,8 +19,10 @@ from hetlink.schema import PREDICTED, Relation, find_relation
 class Scope:
     """Checks the parameters, so that a slip of the keyboard never looks like an empty answer."""
 
-    def __init__(self, db: Database, query: SavedQuery, parameters: Row) -> None:
+    def __init__(self, db: Database, query: SavedQuery, parameters: Row, method: str | None = None) -> None:
+        """`method` is for a caller that asks a run's model, where the query itself has no such parameter."""
         self._db, self.query, self.values = db, query, query.values(parameters)
+        self.values |= {"method": method} if method else {}
         self.graphs = graph_records(db)
         if not self.graphs:
             raise InputError("The database holds no graph yet. Try `hetlink demo`.")

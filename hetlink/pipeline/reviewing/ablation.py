@@ -7,7 +7,7 @@ import numpy as np
 
 from hetlink.explain.adjacency import Adjacency, Edge
 from hetlink.explain.reasons import Reason, bridge_reasons, joint_reason, other_partners, partner_reasons
-from hetlink.pipeline.reviewing.live_model import LARGE_RELATION, LiveModel
+from hetlink.pipeline.reviewing.live_model import LiveModel
 from hetlink.progress import track
 
 LEAST_EFFECT = 0.05  # in log-odds, which is a twentieth of a small score
@@ -33,7 +33,7 @@ def tested_reasons(
         return sorted(found, key=lambda reason: -(reason.effect or 0))
 
     sorts = [*(partner_reasons(adjacency, pair, at_target) for at_target in ENDS), bridge_reasons(adjacency, pair)]
-    if adjacency.graph[model.relation].num_edges > LARGE_RELATION:
+    if model.is_large:
         return tested([reason for of_sort in sorts for reason in of_sort[:1]])
     found = tested([reason for of_sort in sorts for reason in of_sort])
     return found or tested([reason for at_target in ENDS for reason in _by_halving(adjacency, pair, at_target, tested)])

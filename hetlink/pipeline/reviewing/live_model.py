@@ -4,7 +4,7 @@ import copy
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -41,12 +41,17 @@ class LiveModel:
     def __init__(self, adjacency: Adjacency, predictor: Predictor, relation: EdgeType, is_stale: bool) -> None:
         self._adjacency, self._predictor, self.relation, self.is_stale = adjacency, predictor, relation, is_stale
         self.reads_graph = predictor.fitted.method.abilities.unseen_nodes
-        self._scorer, self._prior_scorer = predictor.scorer(relation), predictor.prior_scorer(relation)
+        self.is_large = adjacency.graph[relation].num_edges > LARGE_RELATION
         candidates = predictor.split.candidates(relation, Seen.ALL, predictor.candidates)
         self._candidates = {True: candidates, False: candidates.reversed()}  # by whether a source asks
         self._positions = cache(self._find_positions)
         self._uninformed = cache(partial(predictor.fitted.method.uninformed, predictor.fitted.graph, relation))
         self.habits = cache(self._find_habits)
+
+    @cached_property
+    def _scorers(self) -> tuple[Scorer, Scorer]:
+        """The model's and the prior's. They take seconds to make, and a known edge is scored without them."""
+        return _scorers_of(self._predictor, self.relation)
 
     def link(self, as_source: bool = True) -> Step:
         return Step(self.relation, True) if as_source else self._adjacency.backward(Step(self.relation, True))
@@ -69,11 +74,11 @@ class LiveModel:
 
     def log_odds(self, nodes: Sequence[int], as_source: bool) -> np.ndarray:
         """The lists of these nodes, known edges included. A node that the model lacks has minus infinity."""
-        return self._lists(self._scorer, self._predictor.calibrations[self.relation], nodes, as_source)
+        return self._lists(self._scorers[0], self._predictor.calibrations[self.relation], nodes, as_source)
 
     def priors(self, node: int, as_source: bool) -> np.ndarray:
         calibration = self._predictor.prior_calibrations[self.relation]
-        return expit(self._lists(self._prior_scorer, calibration, [node], as_source)[0])
+        return expit(self._lists(self._scorers[1], calibration, [node], as_source)[0])
 
     def is_candidate(self, node: int, as_source: bool) -> np.ndarray:
         """Neither in training nor now is the pair a known edge, and the model did not take it for a negative."""
@@ -85,10 +90,8 @@ class LiveModel:
 
     def estimate(self, pair: Edge, hidden: Sequence[Edge] = ()) -> tuple[Estimate, float]:
         """The pair's score and prior on the graph without some edges, and its log-odds."""
-        predictor, scorers = self._predictor, (self._scorer, self._prior_scorer)
-        if hidden:
-            changed = self._without(hidden)
-            scorers = changed.scorer(self.relation), changed.prior_scorer(self.relation)
+        predictor = self._predictor
+        scorers = _scorers_of(self._without(hidden), self.relation) if hidden else self._scorers
         source, target = (np.array([self._position(node)]) for node in (pair.start, pair.end))
         score, prior = (scorer.block(source, target)[0] for scorer in scorers)
         log_odds = float(predictor.calibrations[self.relation].log_odds(score)[0])
@@ -133,6 +136,10 @@ class LiveModel:
             return np.arange(len(trained))
         positions = {identifier: position for position, identifier in enumerate(trained)}
         return np.array([positions.get(node, ABSENT) for node in self._adjacency.graph[kind].identifier], dtype=int)
+
+
+def _scorers_of(predictor: Predictor, relation: EdgeType) -> tuple[Scorer, Scorer]:
+    return predictor.scorer(relation), predictor.prior_scorer(relation)
 
 
 def without_edges(predictor: Predictor, removed: dict[EdgeType, np.ndarray]) -> Predictor:

@@ -44,8 +44,8 @@ def explain(
     check_limit(limit)
     page = check_output_path(html) if html else None
     given, graph = opened(model, graph, method)
-    parameters = {"source": source, "target": target, "relation": relation, "graph": graph, "method": method}
-    scope = Scope(db, saved_query("evidence"), parameters)
+    parameters = {"source": source, "target": target, "relation": relation, "graph": graph}
+    scope = Scope(db, saved_query("evidence"), parameters, method)
     (first,), (second,) = next(scope.readings()).values()
     snapshot = snapshot_of(db, first.graph)
     adjacency, limit = snapshot.adjacency, limit or PATH_LIMIT

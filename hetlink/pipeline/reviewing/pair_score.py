@@ -67,6 +67,8 @@ def ask_model(
         return findings, provenance, notes
     notes += model.caveats(pair.start, pair.end)
     hidden = findings.known if model.reads_graph and pair in findings.known else []
+    if hidden and model.is_large and not with_reasons:
+        return findings, provenance, [*notes, "Scoring it as if it were hidden is slow: leave out --through for that."]
     estimate, log_odds = model.estimate(pair, hidden)
     findings = replace(findings, estimate=estimate, scored_as_hidden=bool(hidden))
     notes += unlinked_notes if estimate.strength == "weak" else []
