@@ -49,6 +49,10 @@ def main() -> None:
     except (HetlinkError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
+    finally:
+        # This spares the interpreter taking every module apart on its way out, which is a quarter of a short command.
+        if "torch" not in sys.modules:  # whose extensions would then report their objects as leaked
+            gc.freeze()
 
 
 def _accept_any_character() -> None:

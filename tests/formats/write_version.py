@@ -1,6 +1,6 @@
 """Writes the files of today's formats for `test_formats.py`. Run it once, when a release raises their version.
 
-python -m tests.formats.write_version tests/formats/2
+python -m tests.formats.write_version tests/formats/3
 """
 
 import json
@@ -13,6 +13,7 @@ import pandas as pd
 
 import hetlink
 from hetlink.embed.registry import METHODS, default_hyperparameters
+from hetlink.formats import container
 from tests.planted import load_edges, planted_edges
 
 NODES_OF_A_KIND = 20
@@ -27,6 +28,7 @@ RETURN [n IN nodes | {id: elementId(n), labels: labels(n), properties: propertie
 
 
 def write_version(db, folder, scratch):
+    container.LEAST_PACKED = 20  # so that these small files hold both forms of an array
     edges = planted_edges()
     numbers = edges[["source", "target"]].replace(r"\D", "", regex=True).astype(int)
     load_edges(db, scratch, "small", edges[numbers.max(axis=1) < NODES_OF_A_KIND], symmetric=["interacts"])
