@@ -108,7 +108,7 @@ class LocalServer:
         for _ in range(PORT_ATTEMPTS):
             config.write(self._config_file, config.free_ports())
             self._log.clear()
-            with working("Starting Neo4j"):
+            with working("Waiting for the server"):
                 if self._await_ready(process.spawn(command + options, self.folder, self._log.output)):
                     return
             if not self._log.lost_port():
