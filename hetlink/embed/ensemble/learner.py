@@ -13,11 +13,12 @@ from hetlink.embed.ensemble.network import Network, compress
 from hetlink.threads import in_threads
 
 WIDTH = 32  # hidden units of a member
-SHORTEST_EPOCH = 40  # steps. A small relation's batches are repeated, or the lasso would outrun the learning
+# An epoch repeats few batches, or the lasso would outrun the learning: toward the usual steps, and always to the least.
+USUAL_STEPS, MOST_REPEATS, LEAST_STEPS = 300, 3, 40
 WARM_UP = 20  # steps
 LEARNING_RATE, WEIGHT_DECAY = 0.01, 0.3
 SPARSITY = 12.0  # how hard all the weights of an input are drawn to zero together
-KNEE = 0.5
+KNEE = 0.2
 LEAST_SPREAD = 0.3  # by which an input is divided
 
 
@@ -53,7 +54,7 @@ def _train(examples: Examples, gains: np.ndarray, members: int, epochs: int, rng
     inputs -= centre
     inputs /= spread
     batches = _batches(examples, inputs, rng)
-    batches *= math.ceil(SHORTEST_EPOCH / len(batches))
+    batches *= max(math.ceil(LEAST_STEPS / len(batches)), min(round(USUAL_STEPS / len(batches)), MOST_REPEATS))
     order = np.concatenate([rng.permutation(len(batches)) for _ in range(epochs)]).tolist()
 
     weights = _first_weights(examples, inputs.shape[1], members, rng)

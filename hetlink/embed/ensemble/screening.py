@@ -22,7 +22,7 @@ def screen(
 ) -> list[int]:
     """Forward selection in a logistic regression, by the gain in likelihood for the work.
 
-    At most `count` features. Once the work to build them passes the allowance, only those that pay for theirs are added.
+    At most `count` features. Past the allowance for building their matrices, only those that pay for theirs are added.
     """
     offered = len(examples.values)
     always = examples.source_degrees[:2], examples.target_degrees[:2], examples.made_cold
