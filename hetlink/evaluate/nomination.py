@@ -17,7 +17,7 @@ from hetlink.evaluate.highest import highest, highest_entries
 from hetlink.evaluate.scorer import Hint
 from hetlink.graph.sparse_rows import Rows, add_products, pruned, take_highest, top_product, top_rows
 
-ROW_ENTRIES = 48  # that are kept of a dense matrix, and of a product
+ROW_ENTRIES = 128  # that are kept of a dense matrix, and of a product
 ROW_WORK = 2000  # multiplications for a row of a product, on average. The longest rows are cut to keep to it
 FITTED_DEPTH, FITTING_ROUNDS = 100, 3  # each round adds the nominees so far to the truly best pairs
 KNEE = 0.5  # the logarithm bends at this share of a hint's usual value

@@ -7,7 +7,8 @@ from hetlink.evaluate.node_sample import draw_weights
 from hetlink.evaluate.scorer import Scorer, sweep, tabulated
 
 WHOLE_CELLS = 1 << 23  # a larger relation is sampled by source
-SAMPLED_CELLS, LEAST_SOURCES = 1 << 22, 400
+SAMPLED_CELLS = 1 << 22
+SAMPLED_SHARE, LEAST_SOURCES, MOST_SOURCES = 1 / 32, 400, 1500  # where those cells are fewer sources
 FAVOURED_SHARE = 0.75  # of the sampled sources, if there are so many
 KEPT_PER_BLOCK = 20_000
 
@@ -48,7 +49,8 @@ def sampled_sources(is_allowed: np.ndarray, favoured: np.ndarray, target_count: 
         return is_allowed.astype(float)
     favoured = favoured * is_allowed
     sizes = FAVOURED_SHARE * favoured / max(favoured.sum(), 1) + (1 - FAVOURED_SHARE) * is_allowed / is_allowed.sum()
-    return draw_weights(sizes, max(LEAST_SOURCES, SAMPLED_CELLS // target_count))
+    least = np.clip(round(SAMPLED_SHARE * is_allowed.sum()), LEAST_SOURCES, MOST_SOURCES)
+    return draw_weights(sizes, max(least, SAMPLED_CELLS // target_count))
 
 
 def sample_scores(scorer: Scorer, candidates: Candidates, favoured: np.ndarray | None = None) -> ScoreSample:

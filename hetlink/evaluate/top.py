@@ -62,9 +62,9 @@ def _retrieved(plans: list[Retrieval], count: int) -> pd.DataFrame:
     """What either end finds counts for both."""
     symmetric = len(plans) == 1
     found = [plan.best() for plan in plans]
-    pairs = np.concatenate([ends[::way] for (ends, _), way in zip(found, (1, -1), strict=False)], axis=1)
+    pairs = np.concatenate([best.pairs[::way] for best, way in zip(found, (1, -1), strict=False)], axis=1)
     distinct = np.unique(pack(pairs, symmetric), return_index=True)[1]
-    pairs, scores = pairs[:, distinct], np.concatenate([scores for _, scores in found])[distinct]
+    pairs, scores = pairs[:, distinct], np.concatenate([best.scores for best in found])[distinct]
     if symmetric:
         ranks = _places(np.concatenate([pairs, pairs[::-1]], axis=1), np.tile(scores, 2)).reshape(2, -1)
         pairs, ranks = np.where(ranks[0] <= ranks[1], pairs, pairs[::-1]), np.sort(ranks, axis=0)

@@ -63,7 +63,7 @@ def _walks(chain: Chain, nodes: np.ndarray) -> tuple[np.ndarray, float]:
     """Estimates of how many nodes each of these reaches along the chain, and of the work to find them all."""
     if not chain:
         return np.ones(len(nodes)), 0
-    sizes = chain[0].oriented.row_costs()[nodes].astype(float)
+    sizes = chain[0].oriented.row_costs()[nodes]
     work = sizes.sum()
     for before, factor in zip(chain, chain[1:], strict=False):
         matrix, arrivals = factor.oriented, transposed((before,))[0].oriented.row_costs()

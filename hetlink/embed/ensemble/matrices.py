@@ -36,7 +36,7 @@ class Sparse:
         return self.array.nnz
 
     def row_costs(self) -> np.ndarray:
-        return np.diff(self.array.indptr)
+        return np.diff(self.array.indptr).astype(float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Dense:
         return self.array.size / DENSE_SPEED
 
     def row_costs(self) -> np.ndarray:
-        return np.full(len(self.array), self.array.shape[1])
+        return np.full(len(self.array), self.array.shape[1], dtype=float)
 
 
 Matrix = Sparse | Dense
