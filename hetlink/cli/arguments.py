@@ -32,7 +32,10 @@ Only = Annotated[list[str] | None, Option(help="Train on these relations alone: 
 Validation = Annotated[float, Option(help="The share of edges to validate on.")]
 Test = Annotated[float, Option(help="The share of edges to test on.")]
 Candidates = Annotated[str, Option(help="all, or linked: only targets with an edge of the relation.")]
-Top = Annotated[str, Option(help="Predictions for each source and each target: a number, or all.")]
+Top = Annotated[
+    str, Option(help="Predictions for each source and each target: a number, all, or auto for 20 less the hopeless.")
+]
+Exact = Annotated[bool, Option("--exact", help="Use no sample and score every pair, however large the relation.")]
 Write = Annotated[bool, Option(help="Write to the database.")]
 Keep = Annotated[bool, Option("--keep", help="Keep this method's earlier predictions of the relation.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]

@@ -82,7 +82,7 @@ def embeddings(model: Model, out: Annotated[Path, Option(help="A .csv or .parque
 
 
 @app.command()
-def write_back(model: Model, top_k: opt.Top = str(TOP_K), keep: opt.Keep = False) -> None:
+def write_back(model: Model, top_k: opt.Top = TOP_K, exact: opt.Exact = False, keep: opt.Keep = False) -> None:
     """Write a saved model's predictions, if the database still holds the data that it learned from."""
     with hetlink.connect() as db:
-        print(hetlink.write_back(db, hetlink.open_model(model), top_k=opt.top_k(top_k), keep=keep))
+        print(hetlink.write_back(db, hetlink.open_model(model), top_k=opt.top_k(top_k), exact=exact, keep=keep))

@@ -54,7 +54,8 @@ def run(
     weight: opt.Weight = None,
     negatives: opt.Negatives = None,
     candidates: opt.Candidates = "all",
-    top_k: opt.Top = str(TOP_K),
+    top_k: opt.Top = TOP_K,
+    exact: opt.Exact = False,
     write: opt.Write = True,
     keep: opt.Keep = False,
     write_embeddings: Annotated[bool, Option("--write-embeddings", help="Store the node vectors too.")] = False,
@@ -86,6 +87,7 @@ def run(
             only=opt.names(only),
             candidates=candidates,
             top_k=opt.top_k(top_k),
+            exact=exact,
             write=write,
             keep=keep,
             write_embeddings=write_embeddings,
@@ -107,7 +109,7 @@ def classify(
     method: opt.Method = "sage-pretrained",
     seed: opt.Seed = 0,
     only: opt.Only = None,
-    top_k: opt.Top = str(TOP_K),
+    top_k: opt.Top = TOP_K,
     write: opt.Write = True,
     keep: opt.Keep = False,
     plot: Annotated[Path | None, Option(help="The confusion matrix's image file, if not in hetlink's home.")] = None,
@@ -148,6 +150,7 @@ def train(
     mode: opt.Mode = "end-to-end",
     training_seed: Annotated[int | None, Option(help="The seed of training, if not the export's.")] = None,
     candidates: opt.Candidates = "all",
+    exact: opt.Exact = False,
     save_model: SaveModel = None,
     ranks: Ranks = None,
     details: Details = False,
@@ -163,7 +166,7 @@ def train(
     save_model = save_model and check_output_path(save_model)
     ranks = ranks and check_output_path(ranks)
     trained = hetlink.train(hetlink.open_export(export), method, mode=mode, seed=training_seed, device=device, **chosen)
-    evaluation = trained.evaluate(candidates=candidates)
+    evaluation = trained.evaluate(candidates=candidates, exact=exact or bool(ranks))
     if ranks:
         write_csv(evaluation.ranks(), ranks)
     if save_model:

@@ -41,6 +41,8 @@ def print_evaluation(evaluation: "Evaluation", *, details: bool = False) -> None
         _print_summary(evaluation)
         return
     print_metrics(evaluation.method, evaluation.metrics, evaluation.baseline)
+    if evaluation.is_sampled:
+        _say("The ranks are those of a sample of the nodes. --exact asks them all.")
     if "relations" in evaluation.metrics:
         print()
         _print_relations(evaluation)
@@ -120,6 +122,8 @@ def _end_lines(evaluation: "Evaluation", end: str, asker: str, answer: str) -> I
             f"  MRR {_mrr(metrics, end)} among {questions['candidates']:,.0f} candidates, "
             f"against {baseline[end]['mrr']:.3f}: {_verdict(evaluation.comparison[end]['mrr'])}."
         )
+    if questions["sampled"]:
+        yield f"  These rest on a sample of {questions['nodes']:,} {asker} nodes. --exact asks them all."
     if metrics["novel"][end]:
         yield f"  Of the {metrics['novel']['edges']:,} novel edges: {beside_baseline('novel', end)}."
     else:

@@ -54,26 +54,34 @@ def places(scorer: Scorer, pairs: np.ndarray, candidates: Candidates) -> np.ndar
     return result
 
 
-@numba.njit(cache=True, nogil=True)
 def _rank(
     scores: np.ndarray, is_false: np.ndarray, rows: np.ndarray, targets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Both ranks of each true (row, target). The rows ascend."""
-    filtered, paper = np.empty(len(rows)), np.empty(len(rows))
-    false_scores = np.empty(scores.shape[1], dtype=np.float32)
-    start = 0
-    while start < len(rows):
-        row = rows[start]
-        stop = np.searchsorted(rows, row, side="right")
-        for column in range(len(false_scores)):
+    false_ahead, true_ahead = np.empty((2, len(rows)))
+    starts, buffer = np.searchsorted(rows, np.arange(len(scores) + 1)), np.empty(scores.shape[1], dtype=np.float32)
+    _count_ahead(scores, is_false, starts, scores[rows, targets], buffer, false_ahead, true_ahead)
+    return 1 + false_ahead, 0.5 + false_ahead + true_ahead  # an edge ties with itself
+
+
+@numba.njit(cache=True, nogil=True)
+def _count_ahead(
+    scores: np.ndarray,
+    is_false: np.ndarray,
+    starts: np.ndarray,
+    true_scores: np.ndarray,
+    false_scores: np.ndarray,
+    false_ahead: np.ndarray,
+    true_ahead: np.ndarray,
+) -> None:
+    """`starts` are those of each row's true scores."""
+    for row in range(len(scores)):
+        start, stop = starts[row], starts[row + 1]
+        for column in range(len(false_scores) if start < stop else 0):
             false_scores[column] = scores[row, column] if is_false[row, column] else -np.inf
-        true_scores = scores[row][targets[start:stop]]
         for edge in range(start, stop):
-            score = true_scores[edge - start]
-            filtered[edge] = 1 + _ahead(false_scores, score)
-            paper[edge] = filtered[edge] + _ahead(true_scores, score) - 0.5  # it ties with itself
-        start = stop
-    return filtered, paper
+            false_ahead[edge] = _ahead(false_scores, true_scores[edge])
+            true_ahead[edge] = _ahead(true_scores[start:stop], true_scores[edge])
 
 
 @numba.njit(cache=True, nogil=True)

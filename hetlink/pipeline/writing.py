@@ -29,14 +29,20 @@ from hetlink.progress import notice, track
 
 
 def write_back(
-    db: Database, model: Predictor, *, top_k: TopK = TOP_K, keep: bool = False, embeddings: bool = False
+    db: Database,
+    model: Predictor,
+    *,
+    top_k: TopK = TOP_K,
+    exact: bool = False,
+    keep: bool = False,
+    embeddings: bool = False,
 ) -> str:
     """Store a model's predictions, if the database still holds the data that it learned from.
 
     Args:
         db: An open connection.
         model: From `Trained.refit` or `open_model`.
-        top_k: How many pairs to store for each source and each target, or `all`.
+        top_k, exact: As for `run`.
         keep: Keep the method's earlier predictions, rather than replace them.
         embeddings: Store the node vectors too.
 
@@ -51,7 +57,7 @@ def write_back(
     if embeddings:
         check_embeds(model.method, bool(model.vectors))
     run = new_run_id()
-    store(db, run, model, model.predictions(top_k), keep=keep, top_k=top_k, embeddings=embeddings)
+    store(db, run, model, model.predictions(top_k, exact=exact), keep=keep, top_k=top_k, embeddings=embeddings)
     try:
         model.save(check_output_path(model_path(run)))
     except (InputError, OSError) as error:

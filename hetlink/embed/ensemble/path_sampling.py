@@ -17,6 +17,7 @@ from hetlink.embed.ensemble.visible import VisibleGraph
 
 SAMPLED_EDGES = 2000
 SAMPLED_PATHS = 1 << 21  # fewer edges are sampled if they have more paths than this
+MOST_PATHS = 4 * SAMPLED_PATHS  # with those of the last edge, whose ends may be hubs
 BRANCHES = 12  # a path of three steps follows this many of a node's edges in each relation
 DECOY_DRAWS = 8  # tries to find a pair that is no edge
 SHORTLIST = 4000  # kinds that the greedy choice looks at
@@ -108,63 +109,82 @@ class EdgeLists(NamedTuple):
     starts: np.ndarray
     neighbours: np.ndarray
     steps: np.ndarray  # counted from 1
+    run_lengths: np.ndarray  # how many edges the same node has by the same step
 
 
 def _edge_lists(graph: VisibleGraph, steps: list[Step], first_node: dict[str, int], node_count: int) -> EdgeLists:
-    parts = [np.empty((3, 0), dtype=np.int32)]
+    parts = [np.empty((4, 0), dtype=np.int32)]
     for number, step in enumerate(steps, start=1):
         starts, ends = graph.pairs(step)
         columns = starts + first_node[step.start], ends + first_node[step.end], np.full(len(starts), number)
-        parts.append(np.stack(columns, dtype=np.int32))
-    nodes, neighbours, numbers = np.concatenate(parts, axis=1)
+        parts.append(np.stack([*columns, np.bincount(starts)[starts]], dtype=np.int32))
+    nodes, neighbours, numbers, degrees = np.concatenate(parts, axis=1)
     places = np.arange(len(nodes), dtype=np.int32)
     by_node = sparse.csr_array((numbers, (nodes, places)), shape=(node_count, len(nodes) + 1))  # a counting sort
-    return EdgeLists(by_node.indptr.astype(np.int64), neighbours[by_node.indices], by_node.data)
+    return EdgeLists(
+        by_node.indptr.astype(np.int64), neighbours[by_node.indices], by_node.data, degrees[by_node.indices]
+    )
+
+
+def _list_paths(lists: EdgeLists, pairs: np.ndarray, base: int) -> np.ndarray:
+    """[2, paths]: each path's kind, as its steps' numbers written in `base`, and the pair that it joins."""
+    found = np.empty((2, MOST_PATHS), dtype=np.int64)
+    first_edge, next_edge = np.full(len(lists.starts), -1), np.empty(len(lists.steps), dtype=np.int32)
+    branches = np.empty((2, np.diff(lists.starts).max()), dtype=np.int64)
+    return found[:, : _fill_paths(lists, pairs, base, first_edge, next_edge, branches, found)]
 
 
 @numba.njit(cache=True, nogil=True)
-def _list_paths(lists: EdgeLists, pairs: np.ndarray, base: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each path's kind, as its steps' numbers written in `base`, and the pair that it joins."""
-    starts, neighbours, steps = lists
-    codes, path_pairs = [np.int64(0)][:0], [np.int64(0)][:0]
-    # A linked list of the target's edges to each node.
-    first_edge, next_edge = np.full(len(starts), -1), np.empty(len(steps), np.int32)
+def _fill_paths(
+    lists: EdgeLists,
+    pairs: np.ndarray,
+    base: int,
+    first_edge: np.ndarray,
+    next_edge: np.ndarray,
+    branches: np.ndarray,
+    found: np.ndarray,
+) -> int:
+    """`first_edge` and `next_edge` are a linked list of the target's edges to each node."""
+    starts, neighbours, steps, _ = lists
 
-    def close(node: int, prefix: int, pair: int) -> None:
+    def close(node: int, prefix: int, pair: int, count: int) -> int:
         edge = first_edge[node]
-        while edge >= 0:
-            codes.append(prefix * base + steps[edge])
-            path_pairs.append(np.int64(pair))
-            edge = next_edge[edge]
+        while edge >= 0 and count < MOST_PATHS:
+            found[0, count], found[1, count] = prefix * base + steps[edge], pair
+            edge, count = next_edge[edge], count + 1
+        return count
 
+    count = 0
     for pair in range(pairs.shape[1]):
-        if pair % 2 == 0 and len(codes) > SAMPLED_PATHS:
+        if pair % 2 == 0 and count > SAMPLED_PATHS:
             break
         source, target = pairs[0, pair], pairs[1, pair]
         for edge in range(starts[target], starts[target + 1]):
             next_edge[edge], first_edge[neighbours[edge]] = first_edge[neighbours[edge]], edge
-        close(source, 0, pair)
+        count = close(source, 0, pair, count)
         first_edge[source] = -1
         for edge in range(starts[source], starts[source + 1]):
-            close(neighbours[edge], steps[edge], pair)
-        for edge in _some_edges(lists, source, pair // 2):
+            count = close(neighbours[edge], steps[edge], pair, count)
+        for first in range(_some_edges(lists, source, pair // 2, branches[0])):
+            edge = branches[0, first]
             if neighbours[edge] != target:
-                for onward in _some_edges(lists, neighbours[edge], pair // 2):
-                    close(neighbours[onward], steps[edge] * base + steps[onward], pair)
-        first_edge[neighbours[starts[target] : starts[target + 1]]] = -1
-    return np.array(codes), np.array(path_pairs)
+                for second in range(_some_edges(lists, np.int64(neighbours[edge]), pair // 2, branches[1])):
+                    onward = branches[1, second]
+                    count = close(neighbours[onward], steps[edge] * base + steps[onward], pair, count)
+        for edge in range(starts[target], starts[target + 1]):
+            first_edge[neighbours[edge]] = -1
+    return count
 
 
 @numba.njit(cache=True, nogil=True)
-def _some_edges(lists: EdgeLists, node: int, shift: int) -> np.ndarray:
-    """Up to BRANCHES of a node's edges for each step, evenly spaced, so that a rare relation is not swamped."""
-    start, stop = lists.starts[node], lists.starts[node + 1]
-    edges, count = np.empty(stop - start, np.int64), 0
-    while start < stop:
-        size = np.searchsorted(lists.steps[start:stop], lists.steps[start], side="right")
+def _some_edges(lists: EdgeLists, node: np.int64, shift: int, edges: np.ndarray) -> int:
+    """Lists up to BRANCHES of a node's edges for each step, evenly spaced, so that a rare relation is not swamped."""
+    start, count = lists.starts[node], 0
+    while start < lists.starts[node + 1]:
+        size = lists.run_lengths[start]
         stride = (size + BRANCHES - 1) // BRANCHES
         for edge in range(start + shift % stride, start + size, stride):
             edges[count] = edge
             count += 1
         start += size
-    return edges[:count]
+    return count

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from hetlink.embed.ensemble.path_kinds import Step
+from hetlink.graph.sparse_rows import Rows
 from hetlink.schema import EdgeType, PathKind
 
 SHOWN = 3
@@ -44,38 +45,41 @@ def has_simple_path(pairs: np.ndarray, path: PathKind, edges: Mapping[EdgeType, 
     while len(steps) < 3:  # a shorter path waits on its source first
         steps.insert(0, sparse.eye_array(steps[0].shape[0]))
         clash = np.pad(clash, (1, 0))
-    first, second, last = _rows(steps[0]), _rows(steps[1]), _rows(steps[2].T)
-    return _search(np.ascontiguousarray(pairs), first, second, last, steps[1].shape[1], clash)
-
-
-Rows = tuple[np.ndarray, np.ndarray]  # where each row starts, and the columns
-
-
-def _rows(matrix: sparse.sparray) -> Rows:
-    rows = matrix.tocsr()
-    return rows.indptr.astype(np.int32, copy=False), rows.indices.astype(np.int32, copy=False)
+    first, second, last = (Rows.of(matrix.tocsr()) for matrix in (steps[0], steps[1], steps[2].T))
+    order, found = np.argsort(pairs[1]), np.zeros(pairs.shape[1], dtype=bool)
+    _search(np.ascontiguousarray(pairs), order, first, second, last, clash, np.full(steps[1].shape[1], -1), found)
+    return found
 
 
 @numba.njit(cache=True, nogil=True)
-def _search(pairs: np.ndarray, first: Rows, second: Rows, last: Rows, width: int, clash: np.ndarray) -> np.ndarray:
-    found = np.zeros(pairs.shape[1], dtype=np.bool_)
-    leads_to = np.full(width, -1)  # a target that each node before the last step is known to reach
+def _search(
+    pairs: np.ndarray,
+    order: np.ndarray,
+    first: Rows,
+    second: Rows,
+    last: Rows,
+    clash: np.ndarray,
+    leads_to: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    """`order` groups the pairs by target. `leads_to` has a target that each node before the last step reaches."""
     marked = -1
-    for pair in np.argsort(pairs[1]):
+    for pair in order:
         source, target = pairs[0, pair], pairs[1, pair]
         if clash[0, 3] and source == target:
             continue
         if marked != target:
             marked = target
-            for far in last[1][last[0][target] : last[0][target + 1]]:
-                leads_to[far] = target
-        for near in first[1][first[0][source] : first[0][source + 1]]:
+            for entry in range(last.starts[target], last.starts[target + 1]):
+                leads_to[last.columns[entry]] = target
+        for entry in range(first.starts[source], first.starts[source + 1]):
+            near = first.columns[entry]
             if clash[1, 3] and near == target:
                 continue
-            for far in second[1][second[0][near] : second[0][near + 1]]:
+            for onward in range(second.starts[near], second.starts[near + 1]):
+                far = second.columns[onward]
                 if leads_to[far] == target and not (clash[0, 2] and far == source):
                     found[pair] = True
                     break
             if found[pair]:
                 break
-    return found
