@@ -10,7 +10,7 @@ from benchmarks.timing import Results
 from hetlink import LocalServer
 from hetlink.pipeline.options import DEFAULT_METHOD
 
-SPEED = ("commands", "convolutions", "memory", "peers", "scale")
+SPEED = ("commands", "convolutions", "memory", "peers", "retrieval", "scale")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(

@@ -1,6 +1,5 @@
 """What each family of the ensemble's features adds, on validation edges. No test edge is read."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -58,7 +57,7 @@ WITHOUT: dict[str, Callable[[Feature], bool]] = {
 
 
 def measure(results: Results) -> None:
-    data = Path(os.environ.get("HETLINK_DATA") or ".")
+    data = protocols.data_folder()
     with hetlink.connect() as db:
         for name in SETS:
             results.record(name, partial(_row, db, data, name))

@@ -3,7 +3,6 @@
 The data sets are read from the folder that HETLINK_DATA names, as docs/results.md lays it out.
 """
 
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -68,7 +67,7 @@ def measure(
     results: Results, rows: Sequence[str] = ROWS, method: str = DEFAULT_METHOD, most_seeds: int | None = None
 ) -> None:
     """Each seed's result is kept as soon as it is known. A row that fails says why, and is tried again next time."""
-    data = Path(os.environ.get("HETLINK_DATA") or ".")
+    data = protocols.data_folder()
     with hetlink.connect() as db:
         if HARNESS in rows:
             _check_harness(results, db, data)

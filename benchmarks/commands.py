@@ -1,4 +1,4 @@
-"""Each step through the CLI and the Python API, on a small generated graph and on the built-in ones."""
+"""Each step through the CLI and the Python API, on generated graphs and on real ones."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -6,17 +6,25 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 import hetlink
+from benchmarks import protocols
+from benchmarks.generated import write_groups
 from benchmarks.timing import Results, Row, command, seconds
 from hetlink.cypher.catalog import graph_record
 from hetlink.pipeline.writing import new_run_id, store
 
 Call = Callable[[], object]
 
-GRAPHS = {"small": "eases", "hpo": "associates", "hetionet": "treats", "alshahrani": "has_indication"}
+GRAPHS = {
+    "small": "eases",
+    "hetionet": "treats",
+    "generated": "eases",
+    "ogbl-ddi": "interacts",
+    "gene-graph": "gene_of",
+}
+GENERATED = {"small": 280, "generated": 8000}  # nodes of each kind
 SAVED_QUERIES = [
     ("candidates", {"node": "epilepsy syndrome"}),
     ("candidates", {"node": "TP53"}),
@@ -56,22 +64,14 @@ def _load(results: Results, db: hetlink.Database, graph: str) -> None:
 
     def row() -> Row:
         drop()
-        edges = _small_graph(results.folder) if graph == "small" else None
-        arguments = ["load", graph, *(["--edges", edges] if edges else [])]
-        return _both(arguments, partial(hetlink.load, db, graph, edges=edges), drop)
+        if graph in GENERATED:
+            options = {"edges": write_groups(GENERATED[graph], results.folder / f"{graph}.csv")}
+        else:
+            options = protocols.load_options(protocols.data_folder(), graph)
+        flags = [f"--{name}={value if isinstance(value, Path) else value[0]}" for name, value in options.items()]
+        return _both(["load", graph, *flags], partial(hetlink.load, db, graph, **options), drop)
 
     results.record(f"{graph}: load", row)
-
-
-def _small_graph(folder: Path) -> Path:
-    """5,000 random edges within twenty groups of drugs, diseases and genes."""
-    random, parts = np.random.default_rng(0), []
-    for source, relation, target in (("Drug", "eases", "Disease"), ("Drug", "blocks", "Gene")):
-        sources, targets = random.integers(20, size=2500) + 20 * random.integers(25, size=(2, 2500))
-        ends = {"source": [f"{source}::{n}" for n in sources], "target": [f"{target}::{n}" for n in targets]}
-        parts.append(pd.DataFrame(ends).assign(relation=relation))
-    pd.concat(parts).to_csv(path := folder / "small.csv", index=False)
-    return path
 
 
 def _steps(db: hetlink.Database, graph: str, relation: str, folder: Path) -> Iterator[tuple[list[object], Call]]:
@@ -88,9 +88,12 @@ def _steps(db: hetlink.Database, graph: str, relation: str, folder: Path) -> Ite
     source, target = db.read(best, run=run)[0].values()
     pd.DataFrame({"source": [source], "target": [target]}).to_csv(pairs, index=False)
     yield ["explain", source, target, "--graph", graph], partial(hetlink.explain, db, source, target, graph=graph)
+    yield ["shortlist", target, "--graph", graph], partial(hetlink.shortlist, db, target, graph=graph)
     yield ["query", "candidates", f"--param=node={target}"], partial(hetlink.query, db, "candidates", node=target)
     yield ["runs"], partial(hetlink.runs, db)
     yield ["score", run, pairs], lambda: hetlink.open_model(run).score([(source, target)])
+    yield ["evaluate", run, "--pairs", pairs], partial(hetlink.evaluate, run, pairs)
+    yield ["doubts", *chosen], partial(hetlink.doubts, db, graph, relation)
 
     # The rest train briefly, so that the steps around the training show.
     brief, method, epochs = ["--method", "distmult", "--set", "epochs=2"], "distmult", {"epochs": 2}
@@ -108,8 +111,6 @@ def _steps(db: hetlink.Database, graph: str, relation: str, folder: Path) -> Ite
         ["benchmark", *chosen, *brief, "--out", folder / "cli"],
         partial(hetlink.benchmark, db, graph, relations=relation, **study),
     )
-    if graph == "alshahrani":
-        yield ["cluster", graph, *brief, "--out", folder / "cli"], partial(hetlink.cluster, db, graph, **study)
 
 
 def _saved_queries(results: Results, db: hetlink.Database) -> None:

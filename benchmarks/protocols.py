@@ -1,5 +1,6 @@
 """The accuracy benchmark's data sets, and the ways in which a method is measured on them."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,9 +26,15 @@ GRAPHS: dict[str, dict[str, Any]] = {
     "ogbl-ddi": {"edges": Path("ogbl-ddi/edges.tsv.gz"), "symmetric": ["interacts"]},
     "umls": {"train": Path("umls/train.txt"), "validation": Path("umls/valid.txt"), "test": Path("umls/test.txt")},
     "hpo-time": {"nodes": Path("hpo-time/nodes.tsv.gz"), "edges": Path("hpo-time/edges.tsv.gz")},
+    "gene-graph": {"nodes": Path("gene-graph/nodes.tsv.gz"), "edges": Path("gene-graph/edges.tsv.gz")},
     "hetionet": {},
+    "hpo": {},
 }
 WITH_STRUCTURES = "hetionet-structures"
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("HETLINK_DATA") or ".")
 
 
 def load(db: hetlink.Database, data: Path, name: str) -> str:
@@ -37,8 +44,12 @@ def load(db: hetlink.Database, data: Path, name: str) -> str:
         hetlink.add(db, load(db, data, "hetionet"), nodes=table.dropna(subset="smiles")[["id", "kind", "smiles"]])
         return "hetionet"
     if name not in set(hetlink.graphs(db).query("state == 'loaded'")["graph"]):
-        hetlink.load(db, name, **{k: data / v if isinstance(v, Path) else v for k, v in GRAPHS[name].items()})
+        hetlink.load(db, name, **load_options(data, name))
     return name
+
+
+def load_options(data: Path, name: str) -> dict[str, Any]:
+    return {key: data / value if isinstance(value, Path) else value for key, value in GRAPHS[name].items()}
 
 
 def on_test_edges(split: hetlink.Split, method: str, data: Path) -> tuple[Metrics, Metrics]:
