@@ -7,7 +7,7 @@ from hetlink.evaluate.node_sample import draw_weights
 from hetlink.evaluate.scorer import Scorer, sweep, tabulated
 
 WHOLE_CELLS = 1 << 23  # a larger relation is sampled by source
-SAMPLED_CELLS = 1 << 22
+SAMPLED_CELLS = 1 << 21
 SAMPLED_SHARE, LEAST_SOURCES, MOST_SOURCES = 1 / 32, 400, 1500  # where those cells are fewer sources
 FAVOURED_SHARE = 0.75  # of the sampled sources, if there are so many
 KEPT_PER_BLOCK = 20_000

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from hetlink.threads import in_threads
 
-ROWS_AT_ONCE = 4096
+ROWS_AT_ONCE = 1024
 
 
 class Rows(NamedTuple):

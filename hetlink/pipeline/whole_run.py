@@ -24,8 +24,8 @@ from hetlink.pipeline.options import Date, Names, SplitOptions, listed
 from hetlink.pipeline.predictor import Predictor, check_embeds
 from hetlink.pipeline.run_files import check_output_path, model_path, provisional_model
 from hetlink.pipeline.training import check_method, train
-from hetlink.progress import notice
-from hetlink.schema import PREDICTED
+from hetlink.progress import notice, working
+from hetlink.schema import PREDICTED, find_relations
 from hetlink.spreadsheet import write_csv
 
 
@@ -60,7 +60,8 @@ class Stopwatch:
     @contextmanager
     def step(self, name: str) -> Iterator[None]:
         start = time.perf_counter()
-        yield
+        with working(name.capitalize()):
+            yield
         self.seconds[name] = round(time.perf_counter() - start, 3)
 
 
@@ -134,16 +135,17 @@ def run(
     ranks_path = check_output_path(ranks) if ranks else None
 
     with watch.step("load"):
-        whole_graph(db, graph, [*listed(relation), *listed(only), *listed(negatives)])
+        record = whole_graph(db, graph, [*listed(relation), *listed(only), *listed(negatives)])
+    if write:  # before the export, which any later write would outdate
+        check_writable(db, [PREDICTED + r.type for r in find_relations(record.relations, listed(relation))])
     with watch.step("export"):
         splitter = Splitter(
-            db, graph, relation, held_out, only=only, features=features, weight=weight, negatives=negatives
+            db, record, relation, held_out, only=only, features=features, weight=weight, negatives=negatives
         )
     with watch.step("split"):
         drawn = splitter.split(relation, seed=seed, setting=setting, training_negatives=mode == "features")
     if write:
         limits.check_prediction_count([drawn.shape(r) for r in drawn.edges], top_k)
-        check_writable(db, [PREDICTED + type_ for _, type_, _ in drawn.edges])
 
     with provisional_model(run_id) as provisional:
         with watch.step("train"):

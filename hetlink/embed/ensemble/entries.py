@@ -37,7 +37,7 @@ def entries(chain: Chain, by_source: ByNode, by_target: ByNode) -> np.ndarray:
     ends = [(chain, by_source, by_target), (transposed(chain), by_target, by_source)]
     chain, pairs, _ = min(ends, key=lambda end: _cost(*end))
     found = np.empty(len(pairs.order), dtype=np.float32)
-    *walked, last = (factor.oriented.array for factor in chain[:-1] + transposed(chain[-1:]))
+    *walked, last = (factor.oriented.array for factor in (*chain[:-1], chain[-1].turned()))
     sizes = _walks(chain[:-1], pairs.nodes)[0].cumsum()
     cuts = np.unique([0, *np.searchsorted(sizes, np.arange(BLOCK_ENTRIES, sizes[-1], BLOCK_ENTRIES)), len(sizes)])
     for first, stop in zip(cuts, cuts[1:], strict=False):
@@ -54,7 +54,7 @@ def entries(chain: Chain, by_source: ByNode, by_target: ByNode) -> np.ndarray:
 
 
 def _cost(chain: Chain, pairs: ByNode, from_other_end: ByNode) -> float:
-    last = transposed(chain)[0].oriented
+    last = chain[-1].turned().oriented
     meeting = last.row_costs()[from_other_end.nodes] @ np.diff(from_other_end.starts)
     return _walks(chain[:-1], pairs.nodes)[1] + meeting
 
@@ -66,7 +66,7 @@ def _walks(chain: Chain, nodes: np.ndarray) -> tuple[np.ndarray, float]:
     sizes = chain[0].oriented.row_costs()[nodes]
     work = sizes.sum()
     for before, factor in zip(chain, chain[1:], strict=False):
-        matrix, arrivals = factor.oriented, transposed((before,))[0].oriented.row_costs()
+        matrix, arrivals = factor.oriented, before.turned().oriented.row_costs()
         sizes = sizes * (arrivals @ matrix.row_costs() / max(arrivals.sum(), 1))  # a hub is reached more often
         work += sizes.sum() * (1 / DENSE_SPEED if isinstance(matrix, Dense) else PRODUCT_COST)
         sizes = sizes.clip(max=matrix.array.shape[1])

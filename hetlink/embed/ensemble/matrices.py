@@ -73,9 +73,12 @@ class Factor(NamedTuple):
     def oriented(self) -> Matrix:
         return self.matrix.transposed if self.transposed else self.matrix
 
+    def turned(self) -> "Factor":
+        return Factor(self.matrix, not self.transposed)
+
 
 Chain = tuple[Factor, ...]
 
 
 def transposed(chain: Chain) -> Chain:
-    return tuple(Factor(factor.matrix, not factor.transposed) for factor in reversed(chain))
+    return tuple(factor.turned() for factor in reversed(chain))

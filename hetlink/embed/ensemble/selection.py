@@ -115,7 +115,8 @@ class CrossFitting:
         parts = []
         for _ in track(range(count), "Cross-fitting"):
             parts.append(sample_examples(self.next_fold(), self._candidates, inputs, most_lists, self._rng))
-            self._upcoming.clear()
+            if most_lists > fold_lists / 2:  # else the next examples can come from the same matrices
+                self._upcoming.clear()
         return Examples.joined(parts)
 
 

@@ -101,7 +101,7 @@ class Ensemble(ArrayMethod[EnsembleConfig]):
     def fit(self, task: ArrayTask) -> Self:
         self._attributes = NodeAttributes.of(task.graph, task.features, self.config.text_encoder)
         self._weight, self._cache, self.details = task.weight, SharedCache(), {}
-        self.learned = {relation: self._learn(task, relation) for relation in track(task.train, "Training")}
+        self.learned = {relation: self._learn(task, relation) for relation in track(task.train, "Relations")}
         if self._attributes.report:
             self.details["attributes"] = self._attributes.report
         return self
@@ -129,7 +129,7 @@ class Ensemble(ArrayMethod[EnsembleConfig]):
     def refit(self, task: ArrayTask) -> Self:
         """With the same features. The networks learn again for the model that predicts, or from later edges."""
         refitted = copy.copy(self)
-        refitted.learned = {relation: self._relearn(task, relation) for relation in track(self.learned, "Refitting")}
+        refitted.learned = {relation: self._relearn(task, relation) for relation in track(self.learned, "Relations")}
         return refitted
 
     def _relearn(self, task: ArrayTask, relation: EdgeType) -> Learned:
