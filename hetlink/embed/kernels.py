@@ -76,9 +76,9 @@ def _pair_gradients(
     for pair in range(len(rows)):
         row, column, slope = rows[pair], columns[pair], slopes[pair]
         for i in range(left.shape[1]):
-            a, b = left[row, i], right[column, i]
-            to_left[row, i] += _signed(slope, a - b) if l1 else slope * b
-            to_right[column, i] += _signed(slope, b - a) if l1 else slope * a
+            to_left[row, i] += _signed(slope, left[row, i] - right[column, i]) if l1 else slope * right[column, i]
+        for i in range(left.shape[1]):  # a loop that writes to one array vectorises
+            to_right[column, i] += _signed(slope, right[column, i] - left[row, i]) if l1 else slope * left[row, i]
     return to_left, to_right
 
 

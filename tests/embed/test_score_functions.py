@@ -12,6 +12,7 @@ from hetlink.embed.kge.complex import ComplEx
 from hetlink.embed.kge.conve import ConvE
 from hetlink.embed.kge.distmult import DistMult
 from hetlink.embed.kge.hole import HolE
+from hetlink.embed.kge.optimisation import SMALLEST_BATCH
 from hetlink.embed.kge.poincare import Poincare
 from hetlink.embed.kge.rescal import RESCAL
 from hetlink.embed.kge.rotate import RotatE
@@ -151,6 +152,21 @@ def test_sampled_candidates_and_parts_recover_a_larger_structure():
     train, test = torch.from_numpy(rng.permutation(edges, axis=1)).tensor_split([10_000], dim=1)
     task = Task(graph_of({DRUG: 2000, DISEASE: 2000}, {TREATS: train}), {TREATS: train}, {})
     assert rank_share(ComplEx(width=32, epochs=20).fit(task), task, {TREATS: test}) < 0.1
+
+
+@pytest.mark.parametrize("name", ["distmult", "complex", "simple", "rescal", "hole"])
+def test_a_large_relation_starts_from_its_degrees_and_a_small_one_does_not(name):
+    def correlation(edge_count):
+        """Of the targets' untrained scores with their log-degrees."""
+        rng = np.random.default_rng(0)
+        edges = torch.from_numpy(np.stack([rng.integers(300, size=edge_count), rng.geometric(0.05, edge_count) % 100]))
+        task = Task(graph_of({DRUG: 300, DISEASE: 100}, {TREATS: edges}), {TREATS: edges}, {})
+        settings = FORMULAS[name][0].config.hyperparameters() | {"width": 32, "epochs": 1, "learning_rate": 1e-9}
+        scores = all_scores(type(FORMULAS[name][0])(**settings).fit(task), task)
+        return np.corrcoef(scores.mean(0), edges[1].bincount(minlength=100).log1p())[0, 1]
+
+    assert correlation(SMALLEST_BATCH + 1) > 0.9
+    assert abs(correlation(SMALLEST_BATCH)) < 0.35
 
 
 def test_transe_scores_the_free_setting_by_plain_distance():

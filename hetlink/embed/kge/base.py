@@ -22,8 +22,6 @@ from hetlink.embed.vector_scorers import VectorScorer
 from hetlink.errors import InputError
 from hetlink.schema import EdgeType
 
-ADAM_BETAS = (0.9, 0.99)  # training takes about a hundred steps, so Adam's memory must be shorter than its default
-
 
 @dataclass(frozen=True, kw_only=True)
 class KGEConfig(EmbeddingConfig):
@@ -60,6 +58,7 @@ class KGE(Method[ConfigType]):
     abilities = Abilities(embeddings=True, gpu=True)
     similarity: Similarity = "dot"
     initial_norm: ClassVar[float] = 1.0  # of a node's vector
+    degree_scale: ClassVar[float] = 1.7  # of its `degree_coordinates`
     # The share of the learning rate for all but node vectors. A step in a relation moves all its scores at once.
     relation_rate: ClassVar[float] = 0.1
 
@@ -69,6 +68,13 @@ class KGE(Method[ConfigType]):
 
     def initial_shared(self, rng: np.random.Generator) -> list[Tensor]:
         return []
+
+    def degree_coordinates(self) -> tuple[int, int] | None:
+        """A source's and a target's coordinate that a new relation multiplies. They may start from the degrees.
+
+        Adam moves all coordinates alike, so a degree that was spread over many would swing at every step.
+        """
+        return 0, 0
 
     @abstractmethod
     def source_side(self, sources: Tensor, /, *weights: Any, **unused: Any) -> Tensor: ...
@@ -89,7 +95,7 @@ class KGE(Method[ConfigType]):
 
     def optimiser(self, groups: list[dict[str, Any]]) -> torch.optim.Optimizer:
         """The first group holds the node vectors."""
-        return torch.optim.Adam(groups, lr=self.config.learning_rate, betas=ADAM_BETAS, fused=True)
+        return torch.optim.Adam(groups, lr=self.config.learning_rate, fused=True)
 
     def fit(self, task: Task) -> Self:
         trainer = Trainer(self, task)
@@ -121,6 +127,10 @@ class DistanceKGE(KGE[ConfigType]):
 
     defaults = KGEConfig(learning_rate=0.2, regularisation=0.005)
     similarity: Similarity = "l2"
+
+    def degree_coordinates(self) -> tuple[int, int] | None:
+        """Such a start is quicker for a distance too, but ends less accurate."""
+        return None
 
     def node_penalty(self, vectors: Tensor) -> Tensor:
         return squares(vectors)

@@ -54,6 +54,9 @@ class ConvE(KGE[ConvEConfig]):
             torch.zeros(width),
         ]
 
+    def degree_coordinates(self) -> None:
+        """Its random layers would scramble a source's degree."""
+
     def source_side(self, sources: Tensor, relation: Tensor, *shared: Tensor) -> Tensor:
         filters, filter_bias, projection, projection_bias = shared
         rows, columns = self.config.image_shape()

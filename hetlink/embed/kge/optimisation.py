@@ -27,6 +27,9 @@ STEPS_PER_EPOCH = 4  # by default. A step updates all nodes, so a fixed number k
 SMALLEST_BATCH = 4096  # a relation with no more edges than this is seen whole in every step
 FEWEST_CANDIDATES = 128
 PREDICTED_WEIGHT = 4  # how many times more a relation to predict weighs
+# Training takes about a hundred steps, so Adam's memory of squares must be shorter than its default.
+ADAM_BETAS = (0.9, 0.99)
+ADAM_BETAS_FROM_DEGREES = (0.6, 0.99)  # more momentum would overshoot, and lose that start
 
 
 @dataclass(frozen=True)
@@ -47,10 +50,12 @@ class Trainer:
         self.model, self.task, self.config = model, task, model.config
         self.rng = np.random.default_rng(self.config.seed)
         graph, width = task.graph, self.config.width
-        self.nodes = {
-            kind: self._trainable(random_vectors(graph[kind].num_nodes, width, model.initial_norm, self.rng))
+        nodes = {
+            kind: random_vectors(graph[kind].num_nodes, width, model.initial_norm, self.rng)
             for kind in graph.node_types
         }
+        betas = ADAM_BETAS_FROM_DEGREES if self._start_from_degrees(nodes) else ADAM_BETAS
+        self.nodes = {kind: self._trainable(vectors) for kind, vectors in nodes.items()}
         with_edges = [relation for relation in graph.edge_types if graph[relation].num_edges]
         self.relations = {relation: self._trainable(model.initial_relation(self.rng)) for relation in with_edges}
         self.shared = [self._trainable(weights) for weights in model.initial_shared(self.rng)]
@@ -62,8 +67,8 @@ class Trainer:
         relation_rate = self.config.learning_rate * model.relation_rate
         self.optimiser = model.optimiser(
             [
-                {"params": [*self.nodes.values()]},
-                {"params": [*self.relations.values(), *self.shared], "lr": relation_rate},
+                {"params": [*self.nodes.values()], "betas": betas},
+                {"params": [*self.relations.values(), *self.shared], "betas": betas, "lr": relation_rate},
             ]
         )
         predicted = {relation: weights for relation, weights in self.relations.items() if relation in task.train}
@@ -75,6 +80,23 @@ class Trainer:
         self.average = TensorAverage(
             {(group, key): tensors[key] for group, tensors in groups.items() for key in tensors}
         )
+
+    def _start_from_degrees(self, nodes: dict[str, Tensor]) -> bool:
+        """Write into `nodes` the degrees of the largest relation to predict, which takes many epochs to learn them.
+
+        A relation that is seen whole in every step learns them soon, and ends more accurate from a random start.
+        """
+        graph, coordinates = self.task.graph, self.model.degree_coordinates()
+        large = [r for r in graph.edge_types if r in self.task.train and graph[r].num_edges > SMALLEST_BATCH]
+        if not (large and coordinates):
+            return False
+        source, _, target = relation = max(large, key=lambda r: graph[r].num_edges)
+        edges = mirrored(graph[relation].edge_index, source == target)
+        for kind, ends, coordinate in zip((source, target), edges, coordinates, strict=True):
+            logs = ends.bincount(minlength=len(nodes[kind])).log1p()
+            # Its product with the value of a usual edge's other end is then about the log-degree.
+            nodes[kind][:, coordinate] = self.model.degree_scale * logs / logs[ends].mean().sqrt()
+        return True
 
     def _trainable(self, values: Tensor) -> Tensor:
         """Its gradient is dense from the start, so that sparse ones are added in place."""

@@ -10,6 +10,7 @@ from hetlink.embed.similarity import squares
 
 class RESCAL(KGE[KGEConfig]):
     relation_rate = 0.02  # a step in a whole matrix moves scores further than one in a vector
+    degree_scale = 1.2  # R starts twice as large as DistMult's diagonal
 
     def initial_relation(self, rng: np.random.Generator) -> Tensor:
         return torch.eye(self.config.width)

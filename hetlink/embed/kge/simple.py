@@ -12,6 +12,11 @@ from hetlink.embed.kge.base import KGE, EvenWidthConfig
 
 class SimplE(KGE[EvenWidthConfig]):
     defaults = EvenWidthConfig(regularisation=0.02)
+    relation_rate = 0.2  # the score halves its weights
+
+    def degree_coordinates(self) -> tuple[int, int]:
+        """The first of the head half, and of the tail half."""
+        return 0, self.config.width // 2
 
     def initial_relation(self, rng: np.random.Generator) -> Tensor:
         return torch.ones(self.config.width)
