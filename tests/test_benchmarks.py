@@ -1,10 +1,10 @@
 """The speed benchmarks' bookkeeping, and that they drive each peer so that it learns. No time is asserted."""
 
-import math
-
 import pytest
+import torch
 
 import hetlink
+from tests.embed.graphs import BINDS, TREATS, make_task
 from tests.planted import DISEASES
 
 
@@ -14,12 +14,39 @@ def peers(tmp_path, monkeypatch):
     return pytest.importorskip("benchmarks.peers")
 
 
-def test_the_mark_is_the_peers_best_and_its_time_the_soonest_of_any_setting(peers):
-    theirs = {"quick": [(1, 0.10), (4, 0.195), (30, 0.18)], "slow": [(2, 0.05), (20, 0.20), (30, 0.19)]}
-    row = peers.compare(theirs, [(0.5, 0.191), (2, 0.21), (3, 0.25)])
-    assert list(row.values()) == ["slow", 0.20, 20, 2, 10, 8, 0.25]
-    missed = peers.compare(theirs, [(0.5, 0.1)])
-    assert (missed["hetlink s"], missed["times as fast"]) == (math.inf, 0)
+def test_the_mark_is_the_peers_best_and_a_ratio_the_median_of_the_seeds(peers):
+    theirs = [[(1, 0.10), (4, 0.195), (30, 0.18)], [(2, 0.05), (20, 0.20), (40, 0.19)]]
+    ours = [[(0.5, 0.191), (2, 0.21)], [(0.5, 0.1), (1, 0.2)], [(0.5, 0.1)]]
+    row = peers.compare([peers.Heat(theirs, curve, 0.25, 0.12) for curve in ours])
+    assert list(row.values()) == [3, 3, 40, 0.12, 0.20, 0.25, 20, 2, 10, "10, 20, 0", 4]
+
+
+def test_a_peer_below_the_degree_baseline_gives_no_ratio(peers):
+    row = peers.compare([peers.Heat([[(1, 0.10), (30, 0.11)]], [(0.5, 0.2)], 0.25, 0.12)])
+    assert (row["stopped improving"], row["peer's MRR"], row["times as fast"]) == (0, 0.11, "")
+
+
+@pytest.mark.parametrize(
+    ("curve", "has_stopped"),
+    [
+        ([(1, 0.1), (10, 0.1)], False),
+        ([(1, 0.1), (16, 0.1009)], True),
+        ([(1, 0.1), (60, 0.2), (85, 0.15)], False),
+        ([(1, 0.1), (60, 0.2), (91, 0.15)], True),
+        ([(1, 0.1), (20, 0.1007), (40, 0.1014)], False),  # small gains add up
+    ],
+)
+def test_the_patience_rule(peers, curve, has_stopped):
+    assert peers.race.has_stopped_improving(curve) == has_stopped
+
+
+def test_the_quick_scores_of_every_pykeen_model_are_its_own(peers):
+    flat, nodes = peers.Flat(make_task([TREATS, BINDS])[0]), torch.arange(20)
+    for method in peers.pykeen_models.MODELS:
+        model = peers.pykeen_models.build(flat, method, seed=0)
+        own = model.predict_t(torch.stack([nodes, torch.ones_like(nodes)], dim=1), tails=nodes + 30).detach()
+        quick = peers.pykeen_scores.score(model, nodes, 1, nodes + 30)
+        assert (quick - own).abs().max() < own.std() / 1000, method
 
 
 @pytest.mark.parametrize("method", ["transe", "distmult", "complex"])
@@ -43,8 +70,8 @@ def test_a_peer_learns_a_planted_graph(peers, planted, peer):
 
     with pytest.raises(KeyboardInterrupt):
         if peer == "PyG":
-            peers.pyg_models._train(flat, "complex", 0.02, tick)
+            peers.pyg_models.train(flat, "complex", 0.02, tick)
         else:
-            peers.pykeen_models._train(flat, "transe", peers.pykeen_models.Setting(8, 4096, 0.03, 0.1), tick)
+            peers.pykeen_models.train(flat, "transe", peers.pykeen_models.Setting(8, 4096, 0.03, 0.1), 0, tick)
     chance = sum(1 / rank for rank in range(1, DISEASES + 1)) / DISEASES
-    assert peers.Race(split, budget=0).mrr(steps[-1]) > 2 * chance
+    assert peers.Race(split).mrr(steps[-1]) > 2 * chance

@@ -45,7 +45,7 @@ class _FlatScorer:
         heads, tails = self.flat.ids[self.relation[0]][sources], self.flat.ids[self.relation[2]][targets]
         index, linked = self.flat.relations.index(self.relation), tails >= 0
         scores = torch.full((len(heads), len(tails)), -1e30)
-        scores[:, linked] = torch.cat([self.score(part, index, tails[linked]) for part in heads.clamp(min=0).split(8)])
+        scores[:, linked] = self.score(heads.clamp(min=0), index, tails[linked])
         degrees = self.flat.task.train[self.relation][1].bincount(minlength=len(self.flat.ids[self.relation[2]]))
         scores[heads < 0] = degrees[targets].float()
         return scores

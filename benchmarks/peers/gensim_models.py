@@ -1,6 +1,5 @@
 """gensim's skip-gram and Poincaré embeddings, scored by hetlink's formulas."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -9,13 +8,13 @@ from gensim.models import Word2Vec
 from gensim.models.poincare import PoincareModel
 
 from benchmarks.peers.flat import Flat
-from benchmarks.peers.race import WIDTH, Curve, Race, Scorers, Tick
+from benchmarks.peers.race import WIDTH, Curve, Race, Scorers, Tick, Trainings
 from hetlink.embed.vector_scorers import VectorScorer
 from hetlink.embed.walks import skipgram
 from hetlink.embed.walks.labelled import WalkingRDF
 
 
-def settings(race: Race, flat: Flat) -> dict[str, dict[str, Callable[[], Curve]]]:
+def settings(race: Race, flat: Flat) -> Trainings:
     return {
         "walking": {
             f"window {window}, rate {rate}": partial(_word2vec, race, flat, window, rate)

@@ -1,6 +1,5 @@
 """PyG's own models, under their own losses and negatives."""
 
-from collections.abc import Callable
 from functools import partial
 
 import torch
@@ -8,7 +7,7 @@ from torch import Tensor
 from torch_geometric.nn import kge
 
 from benchmarks.peers.flat import Flat
-from benchmarks.peers.race import WIDTH, Curve, Race, Tick
+from benchmarks.peers.race import WIDTH, Race, Tick, Trainings
 
 MODELS = {
     "transe": partial(kge.TransE, hidden_channels=WIDTH, p_norm=2),
@@ -20,14 +19,14 @@ RATES = (0.003, 0.02)
 BATCH_SIZE = 4096
 
 
-def settings(race: Race, flat: Flat) -> dict[str, dict[str, Callable[[], Curve]]]:
+def settings(race: Race, flat: Flat) -> Trainings:
     return {
-        method: {f"rate {rate}": partial(race.watched, partial(_train, flat, method, rate)) for rate in RATES}
+        method: {f"rate {rate}": partial(race.watched, partial(train, flat, method, rate)) for rate in RATES}
         for method in MODELS
     }
 
 
-def _train(flat: Flat, method: str, rate: float, tick: Tick) -> None:
+def train(flat: Flat, method: str, rate: float, tick: Tick) -> None:
     torch.manual_seed(0)
     model = MODELS[method](flat.size, len(flat.relations))
     optimiser = torch.optim.Adam(model.parameters(), lr=rate, fused=True)

@@ -1,48 +1,59 @@
-"""Quality against training time. No clock runs during validation."""
+"""Quality against the CPU time of training. No clock runs during validation."""
 
+import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks.timing import Row
+from hetlink.embed.degree import Degree
 from hetlink.embed.registry import find_method
 from hetlink.embed.task import Task
 from hetlink.embed.tensors import ArrayScorer, TensorScorer
 from hetlink.errors import TrainingError
 from hetlink.evaluate.ranking import rank_edges
+from hetlink.evaluate.scorer import Scorer
 from hetlink.graph.folds import Seen, Split
 from hetlink.schema import EdgeType
 
 WIDTH = 128  # real numbers for each node
-EPOCHS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 30, 45, 70, 100, 150, 230, 350)
-CHECKS, CHECK_SPACING = 10, 1.4
+EPOCHS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20, 30, 45, 70)
+FIRST_CHECK, CHECK_SPACING = 0.5, 1.15  # seconds, and the factor from each check to the next
+# A peer has stopped improving once its MRR has not gained 1% in the last third of its time, nor in the last 15 s.
+LEAST_GAIN, PATIENCE_SHARE, PATIENCE_SECONDS = 0.01, 1 / 3, 15
 NEARLY = 0.95
 
 Scorers = Mapping[EdgeType, TensorScorer]
 Curve = list[tuple[float, float]]  # seconds of training, and the MRR by then
 Tick = Callable[[Scorers], None]
+Trainings = dict[str, dict[str, Callable[[], Curve]]]  # a peer's, by method and setting
 
 
-class _BudgetSpent(Exception):
+class _Finished(Exception):
     pass
 
 
 @dataclass(frozen=True)
 class Race:
     split: Split
-    budget: float  # seconds
+    limit: float = math.inf  # seconds, for a peer that keeps improving
 
     def mrr(self, scorers: Scorers) -> float:
+        return self._array_mrr({relation: ArrayScorer(scorer) for relation, scorer in scorers.items()})
+
+    def baseline_mrr(self) -> float:
+        task = self.split.task()
+        degree = Degree().fit(task)
+        return self._array_mrr({relation: degree.scorer(task.graph, relation) for relation in task.train})
+
+    def _array_mrr(self, scorers: Mapping[EdgeType, Scorer]) -> float:
         """Filtered, with every validation edge counting the same, as PyKEEN reports it."""
         ranks = [
-            rank_edges(
-                ArrayScorer(scorers[r]),
-                folds.validation,
-                self.split.candidates(r, Seen.TRAINING).without(folds.test),
-            )
+            rank_edges(scorers[r], folds.validation, self.split.candidates(r, Seen.TRAINING).without(folds.test))
             for r, folds in self.split.edges.items()
         ]
         return float(np.mean(1 / np.concatenate([of_relation.filtered for of_relation in ranks])))
@@ -50,61 +61,103 @@ class Race:
     def watched(self, train: Callable[[Tick], None]) -> Curve:
         """Of one endless training that ticks after each step. Setting up and the first step are not timed."""
         curve: Curve = []
-        checks = [self.budget / CHECK_SPACING**back for back in range(CHECKS)]
-        trained, resumed = 0.0, None
+        trained, next_check, resumed = 0.0, FIRST_CHECK, None
 
         def tick(scorers: Scorers) -> None:
-            nonlocal trained, resumed
-            trained += time.perf_counter() - resumed if resumed else 0
-            if trained >= checks[-1]:
+            nonlocal trained, next_check, resumed
+            trained += time.process_time() - resumed if resumed else 0
+            if trained >= min(next_check, self.limit):
                 curve.append((trained, self.mrr(scorers)))
-                checks[:] = [check for check in checks if check > trained]
-            if not checks:
-                raise _BudgetSpent
-            resumed = time.perf_counter()
+                next_check = trained * CHECK_SPACING
+                if trained >= self.limit or has_stopped_improving(curve):
+                    raise _Finished
+            resumed = time.process_time()
 
-        with suppress(_BudgetSpent, TrainingError):  # one that diverges keeps its best so far
+        with suppress(_Finished, TrainingError):  # one that diverges keeps its best so far
             train(tick)
         return curve
 
-    def repeated(self, fit: Callable[[int], Scorers], most_epochs: int = EPOCHS[-1]) -> Curve:
-        """Of whole fits of more and more epochs, setting up included, after one that loads compiled code."""
-        fit(1)
+    def repeated(self, fit: Callable[[int], Scorers], most_epochs: int, enough: float = math.inf) -> Curve:
+        """Of whole fits, setting up included, of more and more epochs until the MRR is `enough`."""
+        fit(1)  # loads compiled code
         curve: Curve = []
-        for epochs in EPOCHS:
-            if epochs > most_epochs or curve and curve[-1][0] * CHECK_SPACING > self.budget:
-                break
-            start = time.perf_counter()
+        for epochs in (count for count in EPOCHS if count <= most_epochs):
+            start = time.process_time()
             scorers = fit(epochs)
-            curve.append((time.perf_counter() - start, self.mrr(scorers)))
+            curve.append((time.process_time() - start, self.mrr(scorers)))
+            if curve[-1][1] >= enough or curve[-1][0] >= self.limit:
+                break
         return curve
 
-    def hetlink(self, name: str) -> Curve:
-        """With its defaults but for the width."""
-        method, task = find_method(name), replace(Task.of(self.split.task()), validation={})
+    def hetlink(self, name: str, mark: float) -> Curve:
+        """Fits with nothing to validate, until one reaches the mark."""
+        task = replace(Task.of(self.split.task()), validation={})
+        most_epochs = find_method(name).defaults.epochs
+        return self.repeated(lambda epochs: self._fit(name, task, epochs=epochs), most_epochs, mark)
 
-        def fit(epochs: int) -> Scorers:
-            fitted = method(width=WIDTH, epochs=epochs).fit(task)
-            return {relation: fitted.scorer(task.graph, relation) for relation in task.train}
+    def final_mrr(self, name: str) -> float:
+        """Of the fit that a user gets, which stops by its own rule."""
+        return self.mrr(self._fit(name, Task.of(self.split.task())))
 
-        return self.repeated(fit, method.defaults.epochs)
+    def _fit(self, name: str, task: Task, **hyperparameters: int) -> Scorers:
+        """With hetlink's defaults but for the width."""
+        fitted = find_method(name)(seed=self.split.seed, device="cpu", width=WIDTH, **hyperparameters).fit(task)
+        return {relation: fitted.scorer(task.graph, relation) for relation in task.train}
 
 
-def compare(theirs: Mapping[str, Curve], ours: Curve) -> Row:
-    """How soon each side reaches the peer's best MRR, and nearly that, since a curve's last gains are slow."""
-    points = [(mrr, name) for name, curve in theirs.items() for _, mrr in curve]
-    mark, setting = max(points)
-    every = [point for curve in theirs.values() for point in curve]
+def has_stopped_improving(curve: Curve) -> bool:
+    gained_at, level = curve[0]
+    for seconds, mrr in curve:
+        if mrr > level * (1 + LEAST_GAIN):
+            gained_at, level = seconds, mrr
+    trained = curve[-1][0]
+    return trained - gained_at >= max(PATIENCE_SHARE * trained, PATIENCE_SECONDS)
 
-    def soonest(curve: Curve, share: float) -> float:
-        return min((seconds for seconds, mrr in curve if mrr >= share * mark), default=np.inf)
 
-    return {
-        "peer's best setting": setting,
-        "peer's MRR": mark,
-        "peer s": soonest(every, 1),
-        "hetlink s": soonest(ours, 1),
-        "times as fast": soonest(every, 1) / soonest(ours, 1),
-        f"to {NEARLY:.0%} of it": soonest(every, NEARLY) / soonest(ours, NEARLY),
-        "hetlink's MRR": max(mrr for _, mrr in ours),
+class Heat(NamedTuple):
+    """One seed of one method's race."""
+
+    theirs: list[Curve]  # one for each of the peer's settings
+    ours: Curve
+    our_final_mrr: float
+    baseline_mrr: float
+
+
+def best_mrr(curves: Sequence[Curve]) -> float:
+    return max(mrr for curve in curves for _, mrr in curve)
+
+
+def compare(heats: Sequence[Heat]) -> Row:
+    """Medians over the seeds. A ratio to a mark below the degree baseline would say nothing, so there is none."""
+    marks = np.array([best_mrr(heat.theirs) for heat in heats])
+    baselines = np.array([heat.baseline_mrr for heat in heats])
+    best_curves = [max(heat.theirs, key=lambda curve: best_mrr([curve])) for heat in heats]
+    has_learned = (marks > baselines).all()
+
+    def seconds_to(share: float) -> tuple[np.ndarray, np.ndarray]:
+        theirs = [_soonest(heat.theirs, share * mark) for heat, mark in zip(heats, marks, strict=True)]
+        ours = [_soonest([heat.ours], share * mark) for heat, mark in zip(heats, marks, strict=True)]
+        return np.array(theirs), np.array(ours)
+
+    theirs, ours = seconds_to(1)
+    row: Row = {
+        "seeds": len(heats),
+        "stopped improving": sum(map(has_stopped_improving, best_curves)),
+        "peer trained s": np.median([curve[-1][0] for curve in best_curves]),
+        "degree MRR": np.median(baselines),
+        "peer's MRR": np.median(marks),
+        "hetlink's MRR": np.median([heat.our_final_mrr for heat in heats]),
+        "peer s": np.median(theirs),
     }
+    ratios = {
+        "hetlink s": np.median(ours),
+        "times as fast": np.median(theirs / ours),
+        "each seed": ", ".join(f"{ratio:.0f}" for ratio in theirs / ours),
+        # A curve's last gains are slow, which inflates a ratio.
+        f"to {NEARLY:.0%} of it": np.median(np.divide(*seconds_to(NEARLY))),
+    }
+    return row | (ratios if has_learned else dict.fromkeys(ratios, ""))
+
+
+def _soonest(curves: Sequence[Curve], level: float) -> float:
+    return min((seconds for curve in curves for seconds, mrr in curve if mrr >= level), default=math.inf)

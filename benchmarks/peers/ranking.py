@@ -3,10 +3,10 @@
 import numpy as np
 import torch
 from pykeen.evaluation import RankBasedEvaluator
-from torch import Tensor
 
 from benchmarks.peers import pykeen_models
 from benchmarks.peers.flat import Flat
+from benchmarks.peers.pykeen_scores import real
 from benchmarks.timing import Row, seconds
 from hetlink.embed.registry import find_method
 from hetlink.embed.tensors import ArrayScorer
@@ -34,7 +34,7 @@ def compare(flat: Flat, method: str) -> Row:
     @torch.no_grad()
     def rank_ours() -> np.ndarray:
         nodes, relations = (
-            _real(table[0]()) for table in (model.entity_representations, model.relation_representations)
+            real(table[0]()) for table in (model.entity_representations, model.relation_representations)
         )
         queries = formula.source_side(nodes, relations[flat.relations.index(relation)])
         edges, seen = (triples[:, ::2].T.numpy() for triples in (test, known))
@@ -51,7 +51,3 @@ def compare(flat: Flat, method: str) -> Row:
         "equal ranks": f"{np.sum(gaps == 0)} of {len(gaps)}",
         "largest gap": float(gaps.max()),
     }
-
-
-def _real(vectors: Tensor) -> Tensor:
-    return torch.view_as_real(vectors).flatten(1) if vectors.is_complex() else vectors
