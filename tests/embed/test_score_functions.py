@@ -187,7 +187,7 @@ def test_poincare_stays_in_the_ball_and_puts_a_tree_s_root_nearer_the_centre_tha
 def test_training_keeps_the_best_epoch_and_refits_for_as_long(monkeypatch):
     task, _ = make_task()
     qualities = iter([0.1, 0.3, 0.2, 0.3, 0.1, 0.1, 0.9])
-    monkeypatch.setattr(stopping, "_mrr", lambda *_: next(qualities))
+    monkeypatch.setattr(stopping, "relation_mrr", lambda *_: next(qualities))
     model, unvalidated = DistMult(width=8, epochs=100).fit(task), replace(task, validation={})
     assert list(qualities) == [0.9]
     assert model.details == {"epochs": 4}
