@@ -26,6 +26,10 @@ class Candidates:
 
     def reversed(self) -> "Candidates":
         """The same pairs, seen from the target's end."""
+        return self._reversed
+
+    @cached_property
+    def _reversed(self) -> "Candidates":
         return replace(
             self,
             shape=self.shape[::-1],

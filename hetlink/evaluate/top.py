@@ -12,8 +12,10 @@ from hetlink.evaluate.ranking import Ranks
 from hetlink.evaluate.retrieval import Retrieval
 from hetlink.evaluate.scorer import Reversed, Scorer, sweep, tabulated
 from hetlink.graph.lookup import pack
+from hetlink.progress import announce_if_long
 
 SWEPT_PAIRS = 1 << 24  # a relation with more has its best pairs retrieved
+SECONDS_PER_PAIR = 3e-8  # at least, on two cores, to score it from both ends
 
 
 class TopPairs(NamedTuple):
@@ -55,6 +57,7 @@ def top_pairs(scorer: Scorer, candidates: Candidates, count: int, *, exact: bool
         plans = [plan for end in ends if (plan := Retrieval.plan(*end, count))]
         if len(plans) == len(ends):
             return TopPairs(_retrieved(plans, count), min(plan.recall for plan in plans))
+    announce_if_long("Scoring every pair", SECONDS_PER_PAIR * math.prod(candidates.shape))
     return TopPairs(_swept(tabulated(scorer, candidates.shape), candidates, count))
 
 

@@ -7,12 +7,13 @@ import psutil
 from hetlink.embed.interface import AnyMethod
 from hetlink.errors import InputError
 from hetlink.evaluate.hopeless import FIRST_FEW
+from hetlink.evaluate.top import SECONDS_PER_PAIR
 from hetlink.graph.folds import Split
 from hetlink.pipeline.options import TopK, list_depth
 from hetlink.progress import announce_if_long
 
 MAX_SCORED_PAIRS = 200_000_000_000  # of one relation, for a method that scores every one
-MAX_PAIRS = 25_000_000_000_000  # for one that retrieves the likely ones
+MAX_PAIRS = 2_000_000_000_000  # for one that retrieves the likely ones
 MAX_PREDICTIONS = 10_000_000
 
 # Lower bounds, so that no job that would fit is refused.
@@ -20,7 +21,6 @@ BYTES_PER_EDGE = 100
 BYTES_PER_WEIGHT = 20  # itself, its gradient, two optimiser moments and the best state so far
 
 # Rough times on two cores, to tell minutes from hours.
-SECONDS_PER_PAIR = 3e-8  # that is scored from both ends
 SECONDS_PER_EDGE_WEIGHT = 5e-9  # for each epoch, and each number of a node's vector
 SECONDS_PER_RELATION, SECONDS_PER_EDGE, SECONDS_PER_NODE = 2, 3e-6, 5e-4  # of a run that retrieves, for each relation
 

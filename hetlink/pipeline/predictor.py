@@ -146,7 +146,9 @@ class Predictor(SavedModel):
         check_top_k(top_k)
         count = limits.check_prediction_count([self.split.shape(relation) for relation in self.calibrations], top_k)
         without_hopeless = top_k == "auto" and count > hopeless.LARGE_RUN
-        parts = [self._predict(r, top_k, exact, without_hopeless) for r in track(self.calibrations, "Finding the best pairs")]
+        parts = [
+            self._predict(r, top_k, exact, without_hopeless) for r in track(self.calibrations, "Finding the best pairs")
+        ]
         if recalls := [part.recall for part in parts if part.recall is not None]:
             notice(
                 f"Only each node's likely candidates were scored. On a sample of nodes, they held {min(recalls):.1%} "

@@ -168,7 +168,9 @@ class Trained:
         return self._evaluations[candidates, exact]
 
     def _all_outcomes(self, candidates: str, exact: bool) -> dict[EdgeType, Outcome]:
-        return {r: self.outcomes(r, [candidates], exact=exact)[0] for r in track(self.split.edges, "Ranking test edges")}
+        return {
+            r: self.outcomes(r, [candidates], exact=exact)[0] for r in track(self.split.edges, "Ranking test edges")
+        }
 
     def outcomes(
         self,
