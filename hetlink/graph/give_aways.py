@@ -13,10 +13,9 @@ import numpy as np
 import pandas as pd
 
 from hetlink.graph.held_out import HeldOut
-from hetlink.graph.steps import Step, Steps
+from hetlink.graph.steps import Path, Step, Steps
 from hetlink.schema import EdgeType
 
-Path = tuple[Step, ...]
 Hops = list[tuple[Step, ...]]  # for each step of a path, the steps that it may be
 
 DECISIVE_PRECISION = 0.5

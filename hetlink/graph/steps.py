@@ -15,7 +15,7 @@ class Step(NamedTuple):
     """One step of a path: a relation, followed forward or backward."""
 
     relation: EdgeType
-    forward: bool
+    forward: bool = True
 
     @property
     def start(self) -> str:
@@ -27,6 +27,18 @@ class Step(NamedTuple):
 
     def backward(self) -> "Step":
         return Step(self.relation, not self.forward)
+
+    def __str__(self) -> str:
+        return describe_path((self,))
+
+
+Path = tuple[Step, ...]  # a kind of path
+
+
+def describe_path(path: Path) -> str:
+    """Such as `Drug -binds-> Gene <-involves- Disease`, by the relations' types."""
+    arrows = (("-{}-> {}" if step.forward else "<-{}- {}").format(step.relation[1], step.end) for step in path)
+    return " ".join([path[0].start, *arrows])
 
 
 class Steps:

@@ -11,9 +11,9 @@ from hetlink.embed.ensemble.edge_matrices import adjacency, degrees, denied
 from hetlink.embed.ensemble.families import Ease, Feature, LowRank, PairVotes, PathCount, Resemblance, Ridge, Votes
 from hetlink.embed.ensemble.inputs import Inputs
 from hetlink.embed.ensemble.likeness import AttributeView, EdgeView, View, profiles
-from hetlink.embed.ensemble.path_kinds import Path, Step
 from hetlink.embed.ensemble.path_sampling import sample_paths
 from hetlink.embed.ensemble.visible import VisibleGraph
+from hetlink.graph.steps import Path, Step
 
 MOST_PATHS, FEWEST_PATHS = 96, 16
 PATH_VALUES = 1 << 22  # there are fewer kinds where a source would have more path counts than this

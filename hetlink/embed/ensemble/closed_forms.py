@@ -9,9 +9,9 @@ from hetlink.embed.ensemble.edge_matrices import adjacency, weighted
 from hetlink.embed.ensemble.factors import damped, damping
 from hetlink.embed.ensemble.likeness import AttributeView, EdgeView, View, overlaps, profiles
 from hetlink.embed.ensemble.matrices import Dense, Matrix, stored
-from hetlink.embed.ensemble.path_kinds import Step
 from hetlink.embed.ensemble.visible import VisibleGraph, cached
 from hetlink.graph.edges import adjacency_matrix
+from hetlink.graph.steps import Step
 
 ANCHORS = 2000  # a ridge regression is on at most this many nodes
 RIDGE_CELLS = 1 << 23  # and has at most this many weights

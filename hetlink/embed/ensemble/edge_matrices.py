@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import sparse
 
-from hetlink.embed.ensemble.path_kinds import Step
 from hetlink.embed.ensemble.visible import VisibleGraph, cached
 from hetlink.errors import InputError
 from hetlink.graph.edges import adjacency_matrix, mirrored
+from hetlink.graph.steps import Step
 from hetlink.schema import EdgeType
 
 

@@ -6,8 +6,8 @@ from scipy import sparse
 from hetlink.embed.ensemble.edge_matrices import denied, weighted
 from hetlink.embed.ensemble.likeness import NEIGHBOURS, AttributeView, View, neighbours, profiles
 from hetlink.embed.ensemble.matrices import Dense, Matrix, Sparse, stored
-from hetlink.embed.ensemble.path_kinds import Path, Step
 from hetlink.embed.ensemble.visible import VisibleGraph, cached
+from hetlink.graph.steps import Path, Step
 from hetlink.schema import EdgeType
 
 

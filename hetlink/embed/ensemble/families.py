@@ -6,8 +6,8 @@ from typing import Literal
 from hetlink.embed.ensemble import closed_forms, factors
 from hetlink.embed.ensemble.likeness import AttributeView, EdgeView, View
 from hetlink.embed.ensemble.matrices import Chain, Factor, transposed
-from hetlink.embed.ensemble.path_kinds import Path, describe_path
 from hetlink.embed.ensemble.visible import VisibleGraph
+from hetlink.graph.steps import Path, describe_path
 
 
 @dataclass(frozen=True)

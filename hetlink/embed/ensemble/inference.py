@@ -11,11 +11,11 @@ from scipy import sparse
 from hetlink.embed.ensemble.edge_matrices import adjacency
 from hetlink.embed.ensemble.inputs import Inputs
 from hetlink.embed.ensemble.network import Network, compress
-from hetlink.embed.ensemble.path_kinds import Step
 from hetlink.embed.ensemble.path_search import SHOWN, strongest_paths
 from hetlink.embed.ensemble.products import Products
 from hetlink.embed.ensemble.visible import VisibleGraph
 from hetlink.evaluate.scorer import Hint, Scorer
+from hetlink.graph.steps import Step
 from hetlink.schema import EdgeType, PathKind
 from hetlink.threads import in_threads
 

@@ -9,10 +9,10 @@ from hetlink.embed.ensemble.edge_matrices import weighted
 from hetlink.embed.ensemble.factors import detours
 from hetlink.embed.ensemble.families import Feature, PathCount
 from hetlink.embed.ensemble.likeness import AttributeView
-from hetlink.embed.ensemble.path_kinds import Step
 from hetlink.embed.ensemble.products import Products
 from hetlink.embed.ensemble.visible import VisibleGraph
 from hetlink.graph.edges import has_edge
+from hetlink.graph.steps import Step
 from hetlink.schema import EdgeType
 
 

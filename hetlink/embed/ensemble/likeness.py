@@ -10,11 +10,11 @@ from scipy import sparse
 from hetlink.embed.attributes.numeric import Rows as Profiles
 from hetlink.embed.ensemble.edge_matrices import adjacency, weighted
 from hetlink.embed.ensemble.matrices import DENSE_SPEED
-from hetlink.embed.ensemble.path_kinds import Step
 from hetlink.embed.ensemble.visible import VisibleGraph, cached
 from hetlink.errors import InputError
 from hetlink.evaluate.highest import highest
 from hetlink.graph.sparse_rows import Rows, pruned, top_product
+from hetlink.graph.steps import Step
 from hetlink.threads import in_threads
 
 NEIGHBOURS = 48

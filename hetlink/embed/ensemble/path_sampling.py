@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from hetlink.embed.ensemble.edge_matrices import adjacency
-from hetlink.embed.ensemble.path_kinds import Path, Step
 from hetlink.embed.ensemble.visible import VisibleGraph
+from hetlink.graph.steps import Path, Step
 
 SAMPLED_EDGES = 2000
 SAMPLED_PATHS = 1 << 21  # fewer edges are sampled if they have more paths than this

@@ -6,8 +6,8 @@ import numba
 import numpy as np
 from scipy import sparse
 
-from hetlink.embed.ensemble.path_kinds import Step
 from hetlink.graph.sparse_rows import Rows
+from hetlink.graph.steps import Step
 from hetlink.schema import EdgeType, PathKind
 
 SHOWN = 3

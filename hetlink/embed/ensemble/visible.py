@@ -9,9 +9,9 @@ import numpy as np
 
 from hetlink.embed.attributes.node_attributes import NodeAttributes
 from hetlink.embed.attributes.numeric import Rows
-from hetlink.embed.ensemble.path_kinds import Path, Step
 from hetlink.graph.edges import mirrored
 from hetlink.graph.in_memory import Graph
+from hetlink.graph.steps import Path, Step
 from hetlink.schema import EdgeType
 
 Arguments = ParamSpec("Arguments")

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from hetlink.embed.array_task import ArrayTask
 from hetlink.embed.attributes import NodeAttributes
 from hetlink.embed.ensemble.edge_matrices import adjacency
-from hetlink.embed.ensemble.path_kinds import Step
 from hetlink.embed.ensemble.visible import SharedCache, VisibleGraph
 from hetlink.evaluate.ranking import rank_edges
+from hetlink.graph.steps import Step
 from tests.embed import graphs
 
 TREATS = ("Drug", "treats", "Disease")

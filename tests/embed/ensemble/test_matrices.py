@@ -13,10 +13,10 @@ from hetlink.embed.ensemble.families import Ease, LowRank, PathCount
 from hetlink.embed.ensemble.inputs import Inputs
 from hetlink.embed.ensemble.likeness import EdgeView, neighbours, profiles
 from hetlink.embed.ensemble.matrices import Dense, Factor, Sparse
-from hetlink.embed.ensemble.path_kinds import Step
 from hetlink.embed.ensemble.path_search import has_simple_path
 from hetlink.embed.ensemble.products import Products
 from hetlink.embed.ensemble.visible import SharedCache, VisibleGraph
+from hetlink.graph.steps import Step
 from tests.embed.ensemble.tasks import (
     BINDS,
     LISTED,
