@@ -105,4 +105,6 @@ def settle_predictions(execute: Execute, relation: Relation, denials: Sequence[s
 
 
 def _columns(properties: "pd.DataFrame", rows: np.ndarray) -> bulk.Columns:
-    return {name: column.iloc[rows].tolist() for name, column in properties.items()}
+    return {
+        name: column.iloc[rows].to_numpy(dtype=object, na_value=None).tolist() for name, column in properties.items()
+    }

@@ -62,9 +62,6 @@ def server_options() -> list[str]:
         f"-Xms{min(heap, 1024)}m",
         "-XX:MetaspaceSize=256m",
         *COMPILER_OPTIONS,
-        # Each jar has just been checked against its SHA-256 sum.
-        "-XX:+UnlockDiagnosticVMOptions",
-        "-XX:-BytecodeVerificationRemote",
         "-Dfile.encoding=UTF-8",
         "-Djava.awt.headless=true",
         *(f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.nio", "java.io", "sun.nio.ch")),

@@ -73,3 +73,12 @@ def test_a_long_run_says_so_before_it_trains(planted, monkeypatch, capsys):
     with pytest.raises(ZeroDivisionError):
         hetlink.run(planted, "planted", "treats")
     assert "this run will take about 20 min" in capsys.readouterr().err
+
+
+def test_a_staged_write_stores_missing_ranks_as_missing(planted, monkeypatch):
+    monkeypatch.setattr("hetlink.cypher.run_writes.transaction_capacity", lambda db: 0)
+    predictions = hetlink.run(planted, "planted", "treats", "degree", top_k=2).predictions
+    stored = planted.read("MATCH ()-[p:PREDICTED_treats]->() RETURN count(*) AS all, count(p.reverse_rank) AS ranked")[
+        0
+    ]
+    assert stored["all"] == len(predictions) > stored["ranked"] == predictions["reverse_rank"].count()
