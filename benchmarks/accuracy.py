@@ -46,6 +46,9 @@ QUESTIONS = {
     "later-genes": Question("hpo-time", "gene_of", FILTERED, LARGE, LATER),
     "later-phenotypes": Question("hpo-time", "has_phenotype", FILTERED, LARGE, LATER),
     "later-functions": Question("hetionet", "GpMF", FILTERED, LARGE, protocol=protocols.against_later_functions),
+    "later-functions-by-name": Question(
+        "hetionet", "GpMF", FILTERED, LARGE, {"features": ["name"]}, protocols.against_later_functions
+    ),
     "untreated-diseases": Question("hetionet", "treats", HEADS, SMALL, {"split": "cold-target"}),
     "new-compound-binds": Question("hetionet-structures", "binds", FILTERED, LARGE, BY_STRUCTURE),
     "new-compound-treats": Question("hetionet-structures", "treats", FILTERED, SMALL, BY_STRUCTURE),

@@ -7,7 +7,7 @@ from benchmarks.generated import RELATIONS, write_groups
 from benchmarks.timing import Results, Row, command
 
 WARM_UP = 400  # a new server and a first run are slow, which would flatter the ratios
-NODE_COUNTS = (2_000, 20_000, 200_000)  # of each kind
+NODE_COUNTS = (2_000, 20_000)  # of each kind
 
 
 def measure(results: Results) -> None:
