@@ -10,15 +10,17 @@ import numpy as np
 from hetlink.embed.ensemble.examples import Examples
 from hetlink.embed.ensemble.gradients import BATCH, Batch, Weights, gradients
 from hetlink.embed.ensemble.network import Network, compress
+from hetlink.graph.lookup import pack
 from hetlink.threads import in_threads
 
 WIDTH = 32  # hidden units of a member
-# An epoch repeats few batches, or the lasso would outrun the learning: toward the usual steps, and always to the least.
-USUAL_STEPS, MOST_REPEATS, LEAST_STEPS = 300, 3, 40
+LEAST_STEPS = 40  # of an epoch. Fewer batches are repeated, or the lasso would outrun the learning
+# They are also repeated toward the usual steps, if they hold enough different edges not to be learned by heart.
+USUAL_STEPS, MOST_REPEATS, ENOUGH_EDGES = 300, 3, 1000
 WARM_UP = 20  # steps
 LEARNING_RATE, WEIGHT_DECAY = 0.01, 0.3
 SPARSITY = 12.0  # how hard all the weights of an input are drawn to zero together
-KNEE = 0.2
+KNEE = 0.5
 LEAST_SPREAD = 0.3  # by which an input is divided
 
 
@@ -54,7 +56,7 @@ def _train(examples: Examples, gains: np.ndarray, members: int, epochs: int, rng
     inputs -= centre
     inputs /= spread
     batches = _batches(examples, inputs, rng)
-    batches *= max(math.ceil(LEAST_STEPS / len(batches)), min(round(USUAL_STEPS / len(batches)), MOST_REPEATS))
+    batches *= _repeats(examples, len(batches))
     order = np.concatenate([rng.permutation(len(batches)) for _ in range(epochs)]).tolist()
 
     weights = _first_weights(examples, inputs.shape[1], members, rng)
@@ -75,6 +77,12 @@ def _train(examples: Examples, gains: np.ndarray, members: int, epochs: int, rng
     return Network(
         gains, pair, source, target, weights.bias - hidden @ centre.astype(np.float32)[:, None], out, out_bias
     )
+
+
+def _repeats(examples: Examples, batch_count: int) -> int:
+    has_enough_edges = len(np.unique(pack(examples.pairs[:, examples.is_edge]))) >= ENOUGH_EDGES
+    usual = min(round(USUAL_STEPS / batch_count), MOST_REPEATS) if has_enough_edges else 1
+    return max(math.ceil(LEAST_STEPS / batch_count), usual)
 
 
 def _first_weights(examples: Examples, input_count: int, members: int, rng: np.random.Generator) -> Weights:
