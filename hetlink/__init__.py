@@ -3,6 +3,7 @@
 Each name is imported when it is first used, so that a script that only queries does not wait for PyTorch.
 """
 
+import os
 import warnings
 from importlib import import_module
 from types import ModuleType
@@ -12,6 +13,9 @@ import lazy_loader
 
 # PyG 2.8 calls torch.jit.script on import, which users can do nothing about.
 warnings.filterwarnings("ignore", message=".*torch.jit.script", category=FutureWarning)
+
+# After each product OpenBLAS's idle threads spin for 2 to this power of cycles. Its own 26 starves other threads.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "14")
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
