@@ -19,9 +19,11 @@ from hetlink.graph.sparse_rows import Rows, add_products, pruned, take_highest, 
 
 ROW_ENTRIES = 128  # that are kept of a dense matrix, and of a product
 ROW_WORK = 2000  # multiplications for a row of a product, on average. The longest rows are cut to keep to it
-FITTED_DEPTH, FITTING_ROUNDS = 100, 3  # each round adds the nominees so far to the truly best pairs
+FITTED_DEPTH, FITTING_ROUNDS = 200, 3  # each round adds the nominees so far to the truly best pairs
 KNEE = 0.5  # the logarithm bends at this share of a hint's usual value
 LEAST_PRIORITY = 0.01  # zero marks a target that has not been met
+UNPOPULAR_SHARE, UNPOPULAR_SLOPE = 0.95, 0.2  # of the targets, and of the differences between their usual scores
+LEAST_WEIGHT = 0.1  # of a hint. One that others explain on most rows may be all that some row has
 ONE_BITS, LOG_PER_BIT = 0x3F800000, np.log(2) / 2**23  # a float's bits rise nearly as its logarithm does
 
 
@@ -73,7 +75,8 @@ class Nominator:
             logs = (np.log1p(gain * product[pairs]) for gain, product in zip(gains, products, strict=True))
             table = np.column_stack([_centred(column, pairs[0]) for column in (*logs, usual[pairs[1]], scores[pairs])])
             *weights, usual_weight = nnls(table[:, :-1], table[:, -1], maxiter=100 * table.shape[1])[0]
-            priorities = (usual - usual.min()) * max(usual_weight, LEAST_PRIORITY) + LEAST_PRIORITY
+            priorities = _priorities(usual) * max(usual_weight, LEAST_PRIORITY) + LEAST_PRIORITY
+            weights = np.maximum(weights, LEAST_WEIGHT * (gains > 0))
             used = np.flatnonzero(weights)
             fitted = cls([shortcuts[i] for i in used], gains[used], np.take(weights, used), priorities, candidates)
             pairs = tuple(np.concatenate([pairs, fitted.nominees(sources, depth).nonzero()], axis=1))
@@ -106,6 +109,12 @@ class Nominator:
     def _right(self) -> Rows:
         rights = [sparse.csr_array((0, self.candidates.shape[1])), *(right for _, right in self.shortcuts)]
         return Rows.of(sparse.vstack(rights, format="csr"))
+
+
+def _priorities(usual: np.ndarray) -> np.ndarray:
+    """From 0 up. The unpopular targets differ less than they usually do, since a strong hint lifts any of them."""
+    unpopular = np.minimum(usual, np.quantile(usual, UNPOPULAR_SHARE))
+    return usual - unpopular + UNPOPULAR_SLOPE * (unpopular - usual.min())
 
 
 def _gain(values: np.ndarray) -> float:
