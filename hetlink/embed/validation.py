@@ -1,6 +1,5 @@
 """How well scorers rank the validation edges."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,12 +13,8 @@ VALIDATION_CELLS = 1 << 22  # a check scores about this many pairs of each relat
 FEWEST_SOURCES = 200  # but this many sources at least, or the MRR would be mostly noise
 
 
-def validation_mrr(task: BaseTask[Any, Any], scorers: Mapping[EdgeType, Scorer]) -> float:
-    """The mean over relations of the filtered MRR, on a fixed sample of sources where they are many."""
-    return float(np.mean([relation_mrr(task, relation, scorers[relation]) for relation in task.validation]))
-
-
 def relation_mrr(task: BaseTask[Any, Any], relation: EdgeType, scorer: Scorer) -> float:
+    """The filtered MRR, on a fixed sample of sources where they are many."""
     candidates, edges = task.candidates(relation), np.asarray(task.validation[relation])
     sources = np.random.default_rng(0).permutation(np.unique(edges[0]))
     sampled = np.isin(edges[0], sources[: max(FEWEST_SOURCES, VALIDATION_CELLS // candidates.shape[1])])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from hetlink.graph.edges import adjacency_matrix
+from hetlink.graph.edges import grouped
 from hetlink.graph.naming import finder_of
 from hetlink.graph.near_copies import NearCopies
 from hetlink.graph.steps import Step, Steps
@@ -41,11 +41,7 @@ class Adjacency:
 
         parts = [self._entries(index, step) for index, step in enumerate(self.all_steps)]
         starts, ends, step_indices, specificity = map(np.concatenate, zip(*parts, strict=True))
-        # A sparse matrix sorts its entries by counting, which takes one pass.
-        by_start = adjacency_matrix(
-            np.stack([starts, np.arange(len(starts), dtype=np.int32)]), (self.node_count, len(starts))
-        )
-        order, self.offsets = by_start.indices.astype(np.intp), by_start.indptr.astype(np.intp)
+        order, self.offsets = grouped(starts, self.node_count)
         self.ends, self.step_indices, self.specificity = ends[order], step_indices[order], specificity[order]
 
     def node(self, kind: str, position: int) -> int:

@@ -23,6 +23,13 @@ def adjacency_matrix(edges: Pairs, shape: tuple[int, int]) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(sources), dtype=bool), (sources, targets)), shape=shape)
 
 
+def grouped(nodes: np.ndarray, node_count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The stable order that sorts `nodes`, and where each node starts in it. A sparse matrix finds both by counting."""
+    places = np.arange(len(nodes), dtype=np.int32)
+    matrix = adjacency_matrix(np.stack([nodes, places], dtype=np.int32), (node_count, len(nodes)))
+    return matrix.indices, matrix.indptr.astype(np.int64)
+
+
 def joins(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Whether a boolean matrix is true at each of these places."""
     return matrix[rows, columns] if len(rows) else np.zeros(0, dtype=bool)

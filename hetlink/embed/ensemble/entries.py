@@ -1,13 +1,13 @@
 """Single entries of a product of matrices, at a cost that follows the neighbours of their two nodes."""
 
-import math
 from dataclasses import dataclass
 
 import numba
 import numpy as np
 from scipy import sparse
 
-from hetlink.embed.ensemble.matrices import DENSE_SPEED, Chain, Dense, transposed
+from hetlink.embed.ensemble.matrices import DENSE_SPEED, Chain, Dense, dense_if_faster, transposed
+from hetlink.graph.edges import grouped
 from hetlink.graph.sparse_rows import Rows
 
 BLOCK_ENTRIES = 1 << 22  # of the partial products that are held at once
@@ -25,11 +25,9 @@ class ByNode:
 
     @classmethod
     def of(cls, pairs: np.ndarray) -> "ByNode":
-        count = pairs.shape[1]
-        grouped = sparse.csr_array((np.ones(count, dtype=bool), (pairs[0], np.arange(count))))  # a counting sort
-        nodes = np.flatnonzero(np.diff(grouped.indptr))
-        starts = np.append(grouped.indptr[nodes], count).astype(np.int64)
-        return cls(grouped.indices, nodes, starts, pairs[1, grouped.indices].astype(np.uint32))
+        order, starts = grouped(pairs[0], pairs[0].max() + 1)
+        nodes = np.flatnonzero(np.diff(starts))
+        return cls(order, nodes, np.append(starts[nodes], len(order)), pairs[1, order].astype(np.uint32))
 
 
 def entries(chain: Chain, by_source: ByNode, by_target: ByNode) -> np.ndarray:
@@ -43,9 +41,7 @@ def entries(chain: Chain, by_source: ByNode, by_target: ByNode) -> np.ndarray:
     for first, stop in zip(cuts, cuts[1:], strict=False):
         reached = (walked[0] if walked else sparse.eye_array(last.shape[1], format="csr"))[pairs.nodes[first:stop]]
         for matrix in walked[1:]:
-            if sparse.issparse(reached) and reached.nnz * DENSE_SPEED > math.prod(reached.shape):
-                reached = reached.toarray()
-            reached = reached @ matrix
+            reached = dense_if_faster(reached) @ matrix
         starts = pairs.starts[first : stop + 1]
         here = slice(starts[0], starts[-1])
         rows = np.repeat(np.arange(stop - first, dtype=np.uint32), np.diff(starts))

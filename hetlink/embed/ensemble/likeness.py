@@ -1,6 +1,5 @@
 """How alike two nodes of a kind are: the cosine of their profiles."""
 
-import math
 from dataclasses import dataclass
 
 import numba
@@ -8,8 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from hetlink.embed.attributes.numeric import Rows as Profiles
+from hetlink.embed.attributes.numeric import unit_rows
 from hetlink.embed.ensemble.edge_matrices import adjacency, weighted
-from hetlink.embed.ensemble.matrices import DENSE_SPEED
+from hetlink.embed.ensemble.matrices import dense_if_faster
 from hetlink.embed.ensemble.visible import VisibleGraph, cached
 from hetlink.errors import InputError
 from hetlink.evaluate.highest import highest
@@ -53,7 +53,7 @@ View = EdgeView | AttributeView
 def profiles(graph: VisibleGraph, views: tuple[View, ...]) -> Profiles:
     """What each node's views reach, as rows of unit length. Each view that a node has counts equally."""
     if len(views) > 1:
-        return _unit_rows(sparse.hstack([profiles(graph, (view,)) for view in views], format="csr"))
+        return unit_rows(sparse.hstack([profiles(graph, (view,)) for view in views], format="csr")).astype(np.float32)
     (view,) = views
     if isinstance(view, AttributeView):
         return graph.attribute_rows(view.kind, view.name)
@@ -65,13 +65,12 @@ def profiles(graph: VisibleGraph, views: tuple[View, ...]) -> Profiles:
             traits = (traits + traits @ adjacency(graph, view.hierarchy)).sign()
     holders = traits.sign().sum(0)
     rarity = np.log1p(np.count_nonzero(traits.sum(1)) / np.maximum(holders, 1)) * (holders <= COMMON)
-    return _unit_rows(traits @ sparse.diags_array(rarity))
+    return unit_rows(traits @ sparse.diags_array(rarity)).astype(np.float32)
 
 
 def neighbours(graph: VisibleGraph, views: tuple[View, ...], count: int) -> sparse.csr_array:
     """Each node's cosines with the `count` other nodes that are most like it."""
-    nearest = _nearest(graph, views)
-    return nearest if count == NEIGHBOURS else pruned(nearest, count)
+    return pruned(_nearest(graph, views), count)
 
 
 @cached
@@ -114,18 +113,12 @@ def _nearest_vectors(rows: np.ndarray, name: str) -> sparse.csr_array:
 
 def overlaps(rows: Profiles, anchors: np.ndarray) -> np.ndarray:
     """The dot product of each row with each of the rows `anchors`, as a dense matrix."""
-    if not isinstance(rows, np.ndarray) and rows.nnz * DENSE_SPEED > math.prod(rows.shape):
-        rows = rows.toarray()
+    rows = dense_if_faster(rows)
     if isinstance(rows, np.ndarray):
         return rows @ rows[anchors].T
     out = np.zeros((rows.shape[0], len(anchors)), dtype=np.float32)
     _overlaps(Rows.of(rows), Rows.of(rows[anchors].T.tocsr()), out)
     return out
-
-
-def _unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
-    lengths = np.sqrt(matrix.power(2).sum(1))
-    return (sparse.diags_array(1 / np.maximum(lengths, 1e-9)) @ matrix).astype(np.float32)
 
 
 @numba.njit(cache=True, nogil=True)

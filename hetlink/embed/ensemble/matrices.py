@@ -65,6 +65,13 @@ def stored(matrix: sparse.sparray) -> Matrix:
     return Sparse.of(matrix)
 
 
+def dense_if_faster(rows: sparse.csr_array | np.ndarray) -> sparse.csr_array | np.ndarray:
+    """For one product, after which the dense copy is dropped."""
+    if isinstance(rows, np.ndarray) or rows.nnz * DENSE_SPEED <= math.prod(rows.shape):
+        return rows
+    return rows.toarray()
+
+
 class Factor(NamedTuple):
     matrix: Matrix
     transposed: bool = False

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from hetlink.embed.ensemble.edge_matrices import adjacency
 from hetlink.embed.ensemble.visible import VisibleGraph
+from hetlink.graph.edges import grouped
 from hetlink.graph.steps import Path, Step
 
 SAMPLED_EDGES = 2000
@@ -119,11 +120,8 @@ def _edge_lists(graph: VisibleGraph, steps: list[Step], first_node: dict[str, in
         columns = starts + first_node[step.start], ends + first_node[step.end], np.full(len(starts), number)
         parts.append(np.stack([*columns, np.bincount(starts)[starts]], dtype=np.int32))
     nodes, neighbours, numbers, degrees = np.concatenate(parts, axis=1)
-    places = np.arange(len(nodes), dtype=np.int32)
-    by_node = sparse.csr_array((numbers, (nodes, places)), shape=(node_count, len(nodes) + 1))  # a counting sort
-    return EdgeLists(
-        by_node.indptr.astype(np.int64), neighbours[by_node.indices], by_node.data, degrees[by_node.indices]
-    )
+    order, starts = grouped(nodes, node_count)
+    return EdgeLists(starts, neighbours[order], numbers[order], degrees[order])
 
 
 def _list_paths(lists: EdgeLists, pairs: np.ndarray, base: int) -> np.ndarray:

@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 
 import numpy as np
 
-from hetlink.embed.validation import validation_mrr
+from hetlink.embed.validation import relation_mrr
 from hetlink.errors import HetlinkError
 from hetlink.evaluate.metrics import summarise
 from hetlink.evaluate.outcome import Outcome, pooled
@@ -83,7 +82,7 @@ def _measured(trained: Trained, baseline: Baseline, cells: list[Cell]) -> list[R
     task, validation, outcomes = split.task(), {}, {}
     for r in split.edges:  # one at a time, since a model may hold only the scorer last asked for
         scorer = oriented(trained.fitted.scorer(r), split.arrays[r].symmetric)
-        validation[r] = validation_mrr(replace(task, validation={r: task.validation[r]}), {r: scorer})
+        validation[r] = relation_mrr(task, r, scorer)
         outcomes[r] = trained.outcomes(r, [cell.candidates for cell in cells], heads=heads)
 
     # In a given split, no model sees the validation edges.
