@@ -51,7 +51,9 @@ def fit(name, task, seed=0, **hyperparameters):
     """Narrow, so that it is quick; otherwise at the method's defaults."""
     wanted, known = {"width": 32} | hyperparameters, default_hyperparameters(name)
     method = find_method(name)(seed=seed, **{key: value for key, value in wanted.items() if key in known})
-    return method.on_arrays().fit(in_arrays(task))
+    fitted = method.on_arrays().fit(in_arrays(task))
+    assert getattr(fitted, "method", fitted) is method  # a method on tensors is held by an adapter
+    return fitted
 
 
 def embeddings(model, graph):

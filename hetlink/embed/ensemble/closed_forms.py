@@ -10,6 +10,7 @@ from hetlink.embed.ensemble.factors import damped, damping
 from hetlink.embed.ensemble.likeness import AttributeView, EdgeView, View, overlaps, profiles
 from hetlink.embed.ensemble.matrices import Dense, Matrix, stored
 from hetlink.embed.ensemble.visible import VisibleGraph, cached
+from hetlink.errors import TrainingError
 from hetlink.graph.edges import adjacency_matrix
 from hetlink.graph.steps import Step
 
@@ -82,7 +83,9 @@ def _inverse(kernel: np.ndarray, penalties: np.ndarray | float) -> np.ndarray:
 
 
 def _cholesky_inverse(matrix: np.ndarray) -> np.ndarray:
-    factor, _ = lapack.spotrf(matrix.T, overwrite_a=True)  # the transpose is the same matrix, in Fortran's order
+    factor, failed = lapack.spotrf(matrix.T, overwrite_a=True)  # the transpose is the same matrix, in Fortran's order
+    if failed:
+        raise TrainingError("A kernel of the ensemble is not positive definite, so it cannot be inverted.")
     triangle, _ = lapack.spotri(factor, overwrite_c=True)
     np.fill_diagonal(triangle, triangle.diagonal() / 2)
     return np.add(triangle.T, triangle, order="C")

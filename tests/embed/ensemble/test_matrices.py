@@ -16,6 +16,7 @@ from hetlink.embed.ensemble.matrices import Dense, Factor, Sparse
 from hetlink.embed.ensemble.path_search import has_simple_path
 from hetlink.embed.ensemble.products import Products
 from hetlink.embed.ensemble.visible import SharedCache, VisibleGraph
+from hetlink.errors import TrainingError
 from hetlink.graph.steps import Step
 from tests.embed.ensemble.tasks import (
     BINDS,
@@ -35,6 +36,13 @@ from tests.embed.ensemble.tasks import (
 @pytest.fixture(scope="module")
 def task():
     return planted()
+
+
+def test_a_kernel_is_inverted_only_if_it_is_positive_definite():
+    kernel = np.array([[1, 2], [2, 1]], dtype=np.float32)
+    np.testing.assert_allclose(closed_forms._inverse(kernel.copy(), 2), [[0.6, -0.4], [-0.4, 0.6]], rtol=1e-5)
+    with pytest.raises(TrainingError, match="not positive definite"):
+        closed_forms._inverse(kernel, 0.5)
 
 
 def test_low_rank_forms_at_full_rank_are_the_edges_and_their_walks(task):
