@@ -20,6 +20,7 @@ from hetlink.embed.ensemble.families import Feature
 from hetlink.embed.ensemble.inference import EnsembleScorer
 from hetlink.embed.ensemble.inputs import Inputs
 from hetlink.embed.ensemble.learner import train
+from hetlink.embed.ensemble.recency import Trend
 from hetlink.embed.ensemble.selection import CrossFitting, Effort, select
 from hetlink.embed.ensemble.stacking import EnsembleConfig, KnownPairs
 from hetlink.embed.ensemble.visible import SharedCache, VisibleGraph
@@ -96,7 +97,7 @@ def _scorers(task: ArrayTask, relation: EdgeType, seed: int) -> Iterator[tuple[s
         if column == "all" or removed.any():
             rest = [replace(examples, values=examples.values * ~removed[:, None]) for examples in example_sets]
             network = train(rest, MEMBERS, EnsembleConfig().epochs, np.random.default_rng(seed))
-            yield column, EnsembleScorer.of(graph, inputs, network)
+            yield column, EnsembleScorer.of(graph, inputs, network, Trend())
     yield "degree", Degree().fit(task).scorer(task.graph, relation)
 
 

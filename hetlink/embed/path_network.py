@@ -32,6 +32,7 @@ class PathNetwork:
             node_terms["target"].T.contiguous().numpy(),
             tree["paths"],
             {relation: _sparse(matrix) for relation, matrix in tree["edges"].items()},
+            (np.zeros(tree["shape"][0], dtype=np.float32), np.zeros(tree["shape"][1], dtype=np.float32)),
         )
 
     def block(self, sources: Tensor, targets: Tensor) -> Tensor:

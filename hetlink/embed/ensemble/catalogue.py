@@ -8,7 +8,17 @@ import numpy as np
 
 from hetlink.embed.ensemble import closed_forms
 from hetlink.embed.ensemble.edge_matrices import adjacency, degrees, denied
-from hetlink.embed.ensemble.families import Ease, Feature, LowRank, PairVotes, PathCount, Resemblance, Ridge, Votes
+from hetlink.embed.ensemble.families import (
+    Ease,
+    Feature,
+    LowRank,
+    PairVotes,
+    PathCount,
+    Resemblance,
+    Ridge,
+    Rules,
+    Votes,
+)
 from hetlink.embed.ensemble.inputs import Inputs
 from hetlink.embed.ensemble.likeness import AttributeView, EdgeView, View, profiles
 from hetlink.embed.ensemble.path_sampling import sample_paths
@@ -23,6 +33,7 @@ MOST_DEGREES = 24  # steps at each end
 OVERLAP = 0.05  # a relation that joins this share of the training pairs runs parallel to them
 RIDGES = ((1.0, 1.5), (1.0, 8.0), (0.5, 3.0), (0.3, 1.0), (0.0, 0.7))  # the relation's own share, and the penalty
 ATTRIBUTE_RIDGES = ((0.0, 0.3), (0.0, 2.0), (0.5, 2.0))
+RULE_POWERS = (3.0, 8.0)
 EASE_PENALTIES = (0.7, 6.0)
 RANKS = (32, 192)
 
@@ -56,6 +67,7 @@ def catalogue(graph: VisibleGraph, parallel_edges_hidden: bool, rng: np.random.G
     features += _resemblances(graph, source, target)
     if not graph.free:
         features += [feature for end in ends for feature in _from_similar_nodes(graph, end)]
+        features += [Rules(*form) for form in product((False, True), (False, True), RULE_POWERS)]
         both_ends = product(source.main_views(), target.main_views())
         features += [PairVotes(source_views, target_views) for source_views, target_views in both_ends]
         features += _from_the_relation_alone(graph)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from hetlink.embed.ensemble import closed_forms, factors
+from hetlink.embed.ensemble import closed_forms, factors, rules
 from hetlink.embed.ensemble.likeness import AttributeView, EdgeView, View
 from hetlink.embed.ensemble.matrices import Chain, Factor, transposed
 from hetlink.embed.ensemble.visible import VisibleGraph
@@ -51,6 +51,29 @@ class Votes:
         voters = "closest" if self.closest_only else "similar"
         votes = "known negatives" if self.against else "votes"
         return f"{votes} of the {voters} {_nodes(self.from_target)} by {_views(self.views)}"
+
+
+@dataclass(frozen=True)
+class Rules:
+    """How surely one end's other edges imply the pair, or how many of the edges that the pair would imply it has."""
+
+    from_target: bool  # the end whose other edges are read
+    implied: bool  # the first of those two
+    power: float
+    family: Literal["rules"] = "rules"
+
+    def chain(self, graph: VisibleGraph) -> Chain:
+        own = graph.own_step(self.from_target)
+        weights = (rules.confidences if self.implied else rules.consequences)(graph, own, self.power)
+        chain = Factor(factors.votes(graph, own)), Factor(weights, transposed=not self.implied)
+        return transposed(chain) if self.from_target else chain
+
+    def paths(self, graph: VisibleGraph) -> list[Path]:
+        return [graph.through_similar(graph.own_step(), from_target=False)]
+
+    def __str__(self) -> str:
+        ends = f"other edges of {_nodes(self.from_target)}"
+        return f"rules {'from' if self.implied else 'to'} the {ends}, power {self.power:g}"
 
 
 @dataclass(frozen=True)
@@ -162,7 +185,7 @@ class Resemblance:
         return f"resemblance of {self.source} and {self.target}"
 
 
-Feature = Resemblance | PathCount | Votes | Ridge | Ease | PairVotes | LowRank
+Feature = Resemblance | PathCount | Votes | Rules | Ridge | Ease | PairVotes | LowRank
 
 
 def _paths_through_similar(graph: VisibleGraph, views: tuple[View, ...], from_target: bool) -> list[Path]:
@@ -184,6 +207,8 @@ def building_flops(feature: Feature, graph: VisibleGraph) -> float:
             return closed_forms.ridge_flops(graph, graph.own_step(from_target))
         case Ease(from_target):
             return closed_forms.ease_flops(graph, graph.own_step(from_target))
+        case Rules(from_target):  # its four forms share one count
+            return rules.counting_flops(graph, graph.own_step(from_target)) / 2
         case LowRank():  # its four forms share one decomposition
             return closed_forms.low_rank_flops(graph, graph.own_step()) / 2
     return 0

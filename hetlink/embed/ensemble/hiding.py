@@ -9,23 +9,19 @@ from scipy import sparse
 
 from hetlink.embed.array_task import ArrayTask
 from hetlink.embed.ensemble.edge_matrices import weighted
+from hetlink.embed.ensemble.recency import Hidden
+from hetlink.embed.ensemble.rules import implied
 from hetlink.embed.ensemble.visible import VisibleGraph
-from hetlink.graph.dates import period_of
-from hetlink.schema import EdgeType
 
 FOLDS = 10
 COLD_SHARE = 0.015  # of the nodes at each end lose all their edges of the relation in a fold
 NEW_SHARE = 0.03  # of those with attributes lose their other edges too
-LATER_SHARES = (0.1, 0.2, 0.3)  # of dated edges are hidden, the latest first
-FEWEST_LATER_EDGES = 500  # for networks of their own
-
-Hidden = dict[EdgeType, np.ndarray]  # masks of edges
 
 
 @dataclass(frozen=True)
 class Fold:
     graph: VisibleGraph  # without the hidden edges
-    hidden_edges: sparse.csr_array  # with their confidences
+    hidden_edges: sparse.csr_array  # those to find, with their confidences
     made_cold: list[np.ndarray]  # masks of the sources and of the targets that lost every edge of the relation
     made_new: list[np.ndarray]  # those of them that count as having no edge at all
     from_target: bool  # targets ask for their sources
@@ -38,7 +34,9 @@ def draw_folds(
     edges, from_target = graph.edges(graph.relation), task.split_kind.endswith("-target")
     new_shares = [NEW_SHARE * bool(graph.attributes.names(kind)) for kind in graph.relation[::2]]
     node_tenths = _tenths(graph.shape[from_target], rng)
-    for hidden in cycle(cuts) if cuts else ({graph.relation: mask} for mask in _tenths(edges.shape[1], rng)):
+    is_implied = _implied_edges(graph, task)
+    at_random = ({graph.relation: _closed(graph, mask, is_implied)} for mask in _tenths(edges.shape[1], rng))
+    for hidden in cycle(cuts) if cuts else at_random:
         draws = [rng.random(count) for count in graph.shape]
         new = [draw < share for draw, share in zip(draws, new_shares, strict=True)]
         cold = [draw < share + COLD_SHARE for draw, share in zip(draws, new_shares, strict=True)]
@@ -49,8 +47,23 @@ def draw_folds(
         if graph.symmetric:
             cold, new = [cold[from_target]] * 2, [new[from_target]] * 2
         own = hidden[graph.relation] | cold[0][edges[0]] | cold[1][edges[1]]
-        hidden_edges = weighted(graph.hiding({graph.relation: ~own}), graph.own_step())
+        # An edge that follows from another is no find of its own, unless its node starts from nothing.
+        to_find = own & (~is_implied | cold[from_target][edges[int(from_target)]])
+        hidden_edges = weighted(graph.hiding({graph.relation: ~to_find}), graph.own_step())
         yield Fold(graph.hiding(hidden | {graph.relation: own}), hidden_edges, cold, new, from_target)
+
+
+def _implied_edges(graph: VisibleGraph, task: ArrayTask) -> np.ndarray:
+    """A mask of the edges that a closed relation would never lack. A random split holds out any edge."""
+    every = np.ones(graph.edges(graph.relation).shape[1], dtype=bool)
+    return implied(graph, every) if task.final or task.split_kind != "random" else ~every
+
+
+def _closed(graph: VisibleGraph, drawn: np.ndarray, is_implied: np.ndarray) -> np.ndarray:
+    """The drawn edges that no other implies, and the edges that only those imply. So the rest stay closed."""
+    if not is_implied.any():
+        return drawn
+    return drawn & ~is_implied | implied(graph, drawn & ~is_implied) & ~implied(graph, ~drawn & ~is_implied)
 
 
 def _tenths(count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -58,23 +71,3 @@ def _tenths(count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
     while True:
         parts = rng.permutation(count) % FOLDS
         yield from (parts == part for part in range(min(FOLDS, count)))
-
-
-def cuts_by_date(graph: VisibleGraph, dated_by: str | None) -> list[Hidden]:
-    """For a few dates, the edges of each relation from that date on. None, if too few edges would be hidden."""
-    days = {r: _days(store.get("attributes", {}).get(dated_by, ())) for r, store in graph.data.edge_items()}
-    own_days = days[graph.relation]
-    if len(dates := np.unique(own_days)) < 2:
-        return []
-    starts = np.unique(np.quantile(own_days, 1 - np.array(LATER_SHARES), method="higher").clip(min=dates[1]))
-    return [
-        {relation: values >= start for relation, values in days.items() if (values >= start).any()}
-        for start in starts
-        if (own_days >= start).sum() >= FEWEST_LATER_EDGES
-    ]
-
-
-def _days(dates: Sequence[object]) -> np.ndarray:
-    """The last day that each date may mean. An edge without one was always known."""
-    periods = {text: period_of(text) for text in set(map(str, dates))}
-    return np.array([period.last if (period := periods[str(date)]) else 0 for date in dates], dtype=np.int64)

@@ -13,6 +13,7 @@ from hetlink.embed.ensemble.inputs import Inputs
 from hetlink.embed.ensemble.network import Network, compress
 from hetlink.embed.ensemble.path_search import SHOWN, strongest_paths
 from hetlink.embed.ensemble.products import Products
+from hetlink.embed.ensemble.recency import Trend
 from hetlink.embed.ensemble.visible import VisibleGraph
 from hetlink.evaluate.scorer import Hint, Scorer
 from hetlink.graph.steps import Step
@@ -33,12 +34,14 @@ class EnsembleScorer(Scorer):
     target_terms: np.ndarray
     paths: tuple[tuple[PathKind, ...], ...]  # the kinds of path behind each feature
     edges: dict[EdgeType, sparse.csr_array]  # of the relations in those paths
+    shifts: tuple[np.ndarray, np.ndarray]  # of each source's logits, and of each target's
 
     @classmethod
-    def of(cls, graph: VisibleGraph, inputs: Inputs, network: Network) -> "EnsembleScorer":
+    def of(cls, graph: VisibleGraph, inputs: Inputs, network: Network, trend: Trend) -> "EnsembleScorer":
         paths = tuple(tuple(feature.paths(graph)) for feature in inputs.features)
         edges = {step.relation: adjacency(graph, Step(step.relation)) for path in chain(*paths) for step in path}
-        return cls(inputs.products(graph), network, *network.node_terms(*inputs.degrees(graph)), paths, edges)
+        terms = network.node_terms(*inputs.degrees(graph))
+        return cls(inputs.products(graph), network, *terms, paths, edges, trend.shifts(graph))
 
     def block(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         shape = self.features.shape
@@ -53,7 +56,7 @@ class EnsembleScorer(Scorer):
         scores = np.empty(pairs.shape[1], dtype=np.float32)
         for part in self._parts(pairs):
             scores[part] = self._logits(pairs[:, part])
-        return scores
+        return scores + self.shifts[0][pairs[0]] + self.shifts[1][pairs[1]]
 
     def hints(self) -> list[Hint]:
         return [tuple(factor.oriented.array for factor in chain) for chain in self.features.chains]
@@ -73,8 +76,12 @@ class EnsembleScorer(Scorer):
 
     def _scores(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         if len(sources) <= len(targets):
-            return self._rows(self.features, sources, targets, self.source_terms, self.target_terms)
-        return self._rows(self.features.reversed(), targets, sources, self.target_terms, self.source_terms).T
+            scores = self._rows(self.features, sources, targets, self.source_terms, self.target_terms)
+        else:
+            scores = self._rows(self.features.reversed(), targets, sources, self.target_terms, self.source_terms).T
+        if any(map(np.any, self.shifts)):
+            scores += self.shifts[0][sources, None] + self.shifts[1][targets]
+        return scores
 
     def _rows(
         self, features: Products, few: np.ndarray, many: np.ndarray, few_terms: np.ndarray, terms: np.ndarray

@@ -11,8 +11,9 @@ from hetlink.embed.ensemble.catalogue import LeftOut
 from hetlink.embed.ensemble.examples import Examples, sample_examples
 from hetlink.embed.ensemble.factors import damped
 from hetlink.embed.ensemble.families import building_flops
-from hetlink.embed.ensemble.hiding import FOLDS, Fold, Hidden, cuts_by_date, draw_folds
+from hetlink.embed.ensemble.hiding import FOLDS, Fold, draw_folds
 from hetlink.embed.ensemble.inputs import Inputs
+from hetlink.embed.ensemble.recency import Hidden, cuts_by_date
 from hetlink.embed.ensemble.screening import screen
 from hetlink.embed.ensemble.visible import VisibleGraph
 from hetlink.progress import track

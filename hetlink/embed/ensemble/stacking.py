@@ -11,11 +11,12 @@ from hetlink.embed.array_task import ArrayTask
 from hetlink.embed.attributes import NodeAttributes
 from hetlink.embed.ensemble.catalogue import catalogue
 from hetlink.embed.ensemble.edge_matrices import adjacency
-from hetlink.embed.ensemble.hiding import FOLDS, cuts_by_date
+from hetlink.embed.ensemble.hiding import FOLDS
 from hetlink.embed.ensemble.inference import EnsembleScorer
 from hetlink.embed.ensemble.inputs import Inputs
 from hetlink.embed.ensemble.learner import train
 from hetlink.embed.ensemble.network import Network
+from hetlink.embed.ensemble.recency import Trend, cuts_by_date
 from hetlink.embed.ensemble.selection import CrossFitting, Effort, select
 from hetlink.embed.ensemble.visible import SharedCache, VisibleGraph
 from hetlink.embed.flat_arrays import Arrays, flatten, unflatten
@@ -65,6 +66,7 @@ class Learned:
     inputs: Inputs
     network: Network
     known: KnownPairs
+    trend: Trend
 
 
 class Ensemble(ArrayMethod[EnsembleConfig]):
@@ -120,7 +122,7 @@ class Ensemble(ArrayMethod[EnsembleConfig]):
             "left_out": {reason: things for reason, things in (not_offered | not_selected).items() if things},
             "members": effort.members,
         }
-        return Learned(inputs, self._train(inputs, cross_fitting, effort), known)
+        return Learned(inputs, self._train(inputs, cross_fitting, effort), known, Trend.fit(graph, task.dated_by))
 
     def _train(self, inputs: Inputs, cross_fitting: CrossFitting, effort: Effort) -> Network:
         rng = np.random.default_rng(self.config.seed)
@@ -139,11 +141,14 @@ class Ensemble(ArrayMethod[EnsembleConfig]):
             return replace(old, known=replace(known, usual_count=old.known.usual_count))
         effort = Effort.for_relation(graph, features=self.config.features, members=self.config.members)
         cross_fitting = CrossFitting(graph, task, effort, np.random.default_rng(self.config.seed))
-        return Learned(old.inputs, self._train(old.inputs, cross_fitting, effort), known)
+        return Learned(
+            old.inputs, self._train(old.inputs, cross_fitting, effort), known, Trend.fit(graph, task.dated_by)
+        )
 
     def scorer(self, graph: Graph, relation: EdgeType) -> EnsembleScorer:
         learned = self.learned[relation]
-        return EnsembleScorer.of(self._visible(graph, relation, learned.known), learned.inputs, learned.network)
+        visible = self._visible(graph, relation, learned.known)
+        return EnsembleScorer.of(visible, learned.inputs, learned.network, learned.trend)
 
     def uninformed(self, graph: Graph, relation: EdgeType, kind: str) -> np.ndarray:
         learned = self.learned[relation]
@@ -174,6 +179,7 @@ class Ensemble(ArrayMethod[EnsembleConfig]):
                 "inputs": INPUTS_JSON.dump_json(learned.inputs).decode(),
                 "network": vars(learned.network),
                 "known": vars(learned.known),
+                "trend": vars(learned.trend),
             }
             for relation, learned in self.learned.items()
         }
@@ -185,7 +191,10 @@ class Ensemble(ArrayMethod[EnsembleConfig]):
         self._weight, self._cache = tree["weight"], SharedCache()
         self.learned = {
             relation: Learned(
-                INPUTS_JSON.validate_json(saved["inputs"]), Network(**saved["network"]), KnownPairs(**saved["known"])
+                INPUTS_JSON.validate_json(saved["inputs"]),
+                Network(**saved["network"]),
+                KnownPairs(**saved["known"]),
+                Trend(**saved.get("trend", {})),
             )
             for relation, saved in tree["relations"].items()
         }

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import wraps
+from itertools import compress
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
@@ -104,6 +105,12 @@ class VisibleGraph:
         self._note({relation, relation[0], relation[2]})
         edges = self.data[relation].edge_index
         return edges.compress(~self.hidden[relation], axis=1) if relation in self.hidden else edges
+
+    def edge_values(self, relation: EdgeType, name: str | None) -> list[Any]:
+        """An attribute of each visible edge, or nothing if the relation lacks it."""
+        self._note({relation})
+        values = self.data[relation].get("attributes", {}).get(name, [])
+        return list(compress(values, ~self.hidden[relation])) if relation in self.hidden else values
 
     def pairs(self, step: Step) -> np.ndarray:
         """[2, n]: where the step starts and ends. No step stays on its node."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hetlink.embed.ensemble import Ensemble, hiding
+from hetlink.embed.ensemble import Ensemble, recency
 from hetlink.embed.ensemble.catalogue import catalogue
 from hetlink.embed.ensemble.examples import sample_examples
 from hetlink.embed.ensemble.hiding import draw_folds
@@ -148,7 +148,7 @@ def test_the_model_that_predicts_learns_from_all_known_edges():
 
 def test_a_time_split_learns_what_later_edges_follow(monkeypatch):
     """Many of the pairs that share a gene were edges long ago. Later edges, and those to come, share a shop."""
-    monkeypatch.setattr(hiding, "FEWEST_LATER_EDGES", 100)
+    monkeypatch.setattr(recency, "FEWEST_LATER_EDGES", 100)
     rng, sold = np.random.default_rng(0), ("Disease", "sold for", "Shop")
     sides = {
         r: rng.integers([[SIZES[r[0]]], [SIZES[r[2]]]], size=(2, SIZES[r[0]])) for r in (BINDS, INVOLVES, LISTED, sold)
@@ -163,6 +163,6 @@ def test_a_time_split_learns_what_later_edges_follow(monkeypatch):
     task = task_of(SIZES, sides | {TREATS: np.c_[old, later]}, TREATS, held_out=future, split_kind="time")
     task.graph[TREATS].attributes = {"year": [2020] * 500 + ["2023-05"] * 130}
     dated = replace(task, dated_by="year")
-    (cut,) = hiding.cuts_by_date(graph_of(task), "year")
+    (cut,) = recency.cuts_by_date(graph_of(task), "year")
     assert list(cut) == [TREATS] and cut[TREATS].tolist() == [False] * 500 + [True] * 130
     assert ranks(fit(dated), task).mean() < 0.9 * ranks(fit(task), task).mean()
