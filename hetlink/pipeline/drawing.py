@@ -1,5 +1,7 @@
 """Draws a split in Neo4j and exports its training graph."""
 
+import math
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -82,7 +84,10 @@ class Splitter:
         if is_all:
             named = sorted(set(named) - set(self.denials), key=lambda r: self.data.edge_types.index(r.edge_type))
         drawing = KINDS[self.options.kind](self.stored, self.data, [r.edge_type for r in named], self.options, seed)
-        positions = _draw_folds(drawing, named, is_all)
+        with ThreadPoolExecutor(1) as pool:  # the server runs a statement on one core
+            is_foreseen = self.options.kind == "random" and len(named) == 1 and not training_negatives
+            early = pool.submit(self._held_out_negatives, named[0], seed) if is_foreseen else None
+            positions = _draw_folds(drawing, named, is_all)
         drawn = assemble_split(
             self.origin,
             self.data,
@@ -100,7 +105,7 @@ class Splitter:
             drawn = replace(drawn, validation_share=self.options.validation, test_share=self.options.test)
         groups = [drawn.edges] if as_classes else [{r: folds} for r, folds in drawn.edges.items()]
         sizes = [sum(self.data[relation].num_edges for relation in group) for group in groups]
-        draw = partial(self._negatives, seed=seed, for_training=training_negatives)
+        draw = partial(self._negatives, seed=seed, for_training=training_negatives, early=early and early.result())
         parts = in_parallel(draw, groups, "Drawing negatives", sizes)
         return replace(drawn, negatives={r: folds for part in parts for r, folds in part.items()})
 
@@ -125,7 +130,17 @@ class Splitter:
             for relation in predicted
         }
 
-    def _negatives(self, edges: dict[EdgeType, Folds], seed: int, for_training: bool) -> dict[EdgeType, Folds]:
+    def _held_out_negatives(self, relation: Relation, seed: int) -> np.ndarray | None:
+        """The start of the draw of `_negatives`: enough for a random split's test and validation folds."""
+        edges = self.stored.edges(relation)
+        loops = np.count_nonzero(edges[0] == edges[1]) * (relation.source == relation.target)
+        count = min(edges.shape[1] - loops, sampling.negative_count(self.stored, [relation]))
+        first = math.ceil((self.options.test + self.options.validation) * count) + 1  # each fold is rounded
+        return sampling.draw_negatives(self.stored, [relation], count, seed, first=first) if first < count else None
+
+    def _negatives(
+        self, edges: dict[EdgeType, Folds], seed: int, for_training: bool, early: np.ndarray | None
+    ) -> dict[EdgeType, Folds]:
         """One draw, dealt out to each fold of each relation in proportion to its edges.
 
         Test and validation negatives come first, so they are the same whether or not training needs any.
@@ -140,8 +155,8 @@ class Splitter:
                 raise InputError(f"{shortage}, too few to give each fold one.")
             notice(f"{shortage}, for {sizes.sum():,} edges.")
         needed = count if for_training else int(ends[2 * len(edges) - 1])
-        pairs = sampling.draw_negatives(self.stored, relations, count, seed, first=needed)
-        parts = [np.ascontiguousarray(part) for part in np.split(pairs, ends[:-1], axis=1)]
+        pairs = sampling.draw_negatives(self.stored, relations, count, seed, first=needed) if early is None else early
+        parts = [np.ascontiguousarray(part) for part in np.split(pairs[:, :needed], ends[:-1], axis=1)]
         return {edge_type: Folds(*parts[i :: len(edges)][::-1]) for i, edge_type in enumerate(edges)}
 
 

@@ -7,7 +7,7 @@ WITH DISTINCT CASE WHEN $symmetric AND s > t THEN t * $span + s ELSE s * $span +
 WITH pair, $hashes[toString(pair / $span)] AS s, $hashes[toString(pair % $span)] AS t
 WHERE s IS NOT NULL AND t IS NOT NULL
 WITH pair, s, (CASE WHEN s < t THEN s * $c[0] + t * $c[1] ELSE t * $c[0] + s * $c[1] END + $c[2]) % 2147483647 AS mixed
-ORDER BY reduce(h = mixed, k IN $c[3..] | (h * h + k) % 2147483647), mixed, s
+ORDER BY reduce(h = mixed, k IN $c[3..] | (h * h + k) % 2147483647) * 2147483648 + mixed, s
 WITH collect(pair) AS shuffled
 WITH shuffled, toInteger(round($test * size(shuffled))) AS tested, toInteger(round($validation * size(shuffled))) AS validated
 RETURN shuffled[..tested] AS test, shuffled[tested..tested + validated] AS validation, shuffled[tested + validated..] AS train

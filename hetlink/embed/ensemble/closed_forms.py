@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from hetlink.embed.ensemble.edge_matrices import adjacency, weighted
 from hetlink.embed.ensemble.factors import damped, damping
 from hetlink.embed.ensemble.likeness import AttributeView, EdgeView, View, overlaps, profiles
-from hetlink.embed.ensemble.matrices import Dense, Matrix, stored
+from hetlink.embed.ensemble.matrices import Dense, Matrix, dense_if_faster, stored
 from hetlink.embed.ensemble.visible import VisibleGraph, cached
 from hetlink.errors import TrainingError
 from hetlink.graph.edges import adjacency_matrix
@@ -119,8 +119,7 @@ def ease(graph: VisibleGraph, step: Step, penalty: float) -> Dense:
 
 @cached
 def _shared_neighbours(graph: VisibleGraph, step: Step) -> np.ndarray:
-    edges = linked_votes(graph, step).array
-    return overlaps(edges, np.arange(edges.shape[0]))
+    return overlaps(linked_votes(graph, step).array, slice(None))  # with a view of itself, NumPy does half the work
 
 
 @cached
@@ -139,7 +138,7 @@ def low_rank(graph: VisibleGraph, step: Step, rank: int, smooth: bool) -> tuple[
 @cached
 def _singular_vectors(graph: VisibleGraph, step: Step) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """By subspace iteration (Halko et al., 2011). Only thin products are taken, and only small matrices decomposed."""
-    matrix = damped(graph, step.relation).array
+    matrix = dense_if_faster(damped(graph, step.relation).array)
     basis = np.random.default_rng(0).standard_normal((matrix.shape[1], MOST_RANK + SPARE_RANK), dtype=np.float32)
     for _ in range(POWER_ITERATIONS):
         basis, _, _ = _thin_svd(matrix.T @ (matrix @ basis))

@@ -111,13 +111,14 @@ def _nearest_vectors(rows: np.ndarray, name: str) -> sparse.csr_array:
     return found
 
 
-def overlaps(rows: Profiles, anchors: np.ndarray) -> np.ndarray:
+def overlaps(rows: Profiles, anchors: np.ndarray | slice) -> np.ndarray:
     """The dot product of each row with each of the rows `anchors`, as a dense matrix."""
     rows = dense_if_faster(rows)
     if isinstance(rows, np.ndarray):
         return rows @ rows[anchors].T
-    out = np.zeros((rows.shape[0], len(anchors)), dtype=np.float32)
-    _overlaps(Rows.of(rows), Rows.of(rows[anchors].T.tocsr()), out)
+    holders = rows[anchors].T.tocsr()
+    out = np.zeros((rows.shape[0], holders.shape[1]), dtype=np.float32)
+    _overlaps(Rows.of(rows), Rows.of(holders), out)
     return out
 
 

@@ -14,7 +14,7 @@ from hetlink.graph.sparse_rows import top_product
 from hetlink.graph.steps import Step
 
 CONCLUSIONS = 64  # of each premise, the most frequent
-PAIRS_PER_EDGE = 300  # that may be counted
+MOST_PAIRS, PAIRS_PER_EDGE = 150_000_000, 30  # that are counted: so many, and so many more for each edge
 FAINT = 0.003  # beside the strongest rule of a premise
 PAIR_FLOPS = 100  # to count one pair takes as long as so many operations of a dense product
 LEAST_SUPPORT = 8  # of a law: a rule with no exception
@@ -28,7 +28,7 @@ def witnesses(graph: VisibleGraph, own: Step) -> sparse.csr_array:
     edges = adjacency(graph, own)
     lengths = np.diff(edges.indptr).astype(np.int64)
     order = np.argsort(lengths, kind="stable")
-    return edges[np.sort(order[np.square(lengths[order]).cumsum() <= PAIRS_PER_EDGE * edges.nnz])]
+    return edges[np.sort(order[np.square(lengths[order]).cumsum() <= MOST_PAIRS + PAIRS_PER_EDGE * edges.nnz])]
 
 
 def counting_flops(graph: VisibleGraph, own: Step) -> float:

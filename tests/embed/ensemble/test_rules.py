@@ -41,6 +41,7 @@ def test_both_forms_equal_a_case_worked_by_hand():
 
 
 def test_the_longest_rows_are_left_out_of_the_count_past_its_budget(monkeypatch):
+    monkeypatch.setattr(rules, "MOST_PAIRS", 0)
     monkeypatch.setattr(rules, "PAIRS_PER_EDGE", 2)
     edges = np.array([[0, 0, 0, 0, 1, 1, 2], [0, 1, 2, 3, 0, 1, 2]])
     graph = graph_of(task_of({"Gene": 3, "Term": 4}, {HAS: edges}, HAS))
