@@ -14,7 +14,10 @@ SPEED = ("commands", "convolutions", "memory", "peers", "retrieval", "scale")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(
-    "--only", choices=(*SPEED, "accuracy", "ablation"), action="append", help="run this section alone; may be repeated"
+    "--only",
+    choices=(*SPEED, "accuracy", "ablation", "rivals"),
+    action="append",
+    help="run this section alone; may be repeated",
 )
 parser.add_argument("--out", type=Path, default=Path("results"), help="finished rows here are not run again")
 parser.add_argument("--row", choices=accuracy.ROWS, action="append", help="of accuracy: a row to run; may be repeated")

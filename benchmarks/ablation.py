@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import hetlink
-from benchmarks import protocols
-from benchmarks.accuracy import BY_STRUCTURE, GIVEN, LATER
+from benchmarks import protocols, validation
 from benchmarks.timing import Results, Row
 from hetlink.embed.array_task import ArrayTask
 from hetlink.embed.attributes import NodeAttributes
@@ -24,31 +23,15 @@ from hetlink.embed.ensemble.recency import Trend
 from hetlink.embed.ensemble.selection import CrossFitting, Effort, select
 from hetlink.embed.ensemble.stacking import EnsembleConfig, KnownPairs
 from hetlink.embed.ensemble.visible import SharedCache, VisibleGraph
-from hetlink.evaluate.ranking import rank_edges
-from hetlink.evaluate.scorer import Reversed, Scorer, oriented
+from hetlink.evaluate.scorer import Scorer
 from hetlink.schema import EdgeType
 
 MEMBERS = 2
-MANY_PAIRS, RANKED_NODES = 1e7, 300  # a relation with more pairs is ranked for only so many nodes
-
-# The graph, the relations, the keywords of `hetlink.split`, and how many seeds are pooled.
-SETS = {
-    "treats": ("hetionet", "treats", {}, 5),
-    "associates": ("hetionet", "associates", {}, 1),
-    "causes": ("hetionet", "causes", {}, 1),
-    "regulates": ("hetionet", "regulates", {}, 1),
-    "GpBP": ("hetionet", "GpBP", {}, 1),
-    "untreated diseases": ("hetionet", "treats", {"split": "cold-target"}, 5),
-    "new compounds' genes": (protocols.WITH_STRUCTURES, "binds", BY_STRUCTURE, 1),
-    "ogbl-ddi": ("ogbl-ddi", "interacts", GIVEN, 1),
-    "umls": ("umls", ["affects", "isa", "location_of", "process_of", "result_of"], GIVEN, 1),
-    "genes' diseases": ("hpo-time", "gene_of", LATER, 1),
-    "later phenotypes": ("hpo-time", "has_phenotype", LATER, 1),
-}
 
 WITHOUT: dict[str, Callable[[Feature], bool]] = {
     "paths": lambda feature: feature.family == "path",
     "votes": lambda feature: feature.family == "votes",
+    "rules": lambda feature: feature.family == "rules",
     "pair votes": lambda feature: feature.family == "pair votes",
     "ridge": lambda feature: feature.family == "ridge",
     "EASE": lambda feature: feature.family == "ease",
@@ -60,26 +43,20 @@ WITHOUT: dict[str, Callable[[Feature], bool]] = {
 def measure(results: Results) -> None:
     data = protocols.data_folder()
     with hetlink.connect() as db:
-        for name in SETS:
+        for name in validation.SETS:
             results.record(name, partial(_row, db, data, name))
 
 
 def _row(db: hetlink.Database, data: Path, name: str) -> Row:
-    """Filtered MRR, and the geometric mean of the rank."""
-    graph, relations, options, seeds = SETS[name]
+    graph, relations, options, seeds = validation.SETS[name]
     ranks = defaultdict(list)
     for seed in range(seeds):
         task = hetlink.split(db, protocols.load(db, data, graph), relations, seed=seed, **options).task()
         for relation in task.train:
             for column, scorer in _scorers(task, relation, seed):
-                ranks[column].extend(_ranks(task, relation, scorer))
-    cells = {column: _figures(np.array(found)) for column, found in ranks.items()}
+                ranks[column].extend(validation.ranks(task, relation, scorer))
+    cells = {column: validation.figures(np.array(found)) for column, found in ranks.items()}
     return {"edges": len(ranks["all"])} | {column: cells.get(column, "–") for column in ("all", *WITHOUT, "degree")}
-
-
-def _figures(ranks: np.ndarray) -> str:
-    usual_rank = np.exp(np.log(ranks).mean())
-    return f"{np.mean(1 / ranks):.3f} ({usual_rank:,.{2 if usual_rank < 10 else 1 if usual_rank < 100 else 0}f})"
 
 
 def _scorers(task: ArrayTask, relation: EdgeType, seed: int) -> Iterator[tuple[str, Scorer]]:
@@ -99,15 +76,3 @@ def _scorers(task: ArrayTask, relation: EdgeType, seed: int) -> Iterator[tuple[s
             network = train(rest, MEMBERS, EnsembleConfig().epochs, np.random.default_rng(seed))
             yield column, EnsembleScorer.of(graph, inputs, network, Trend())
     yield "degree", Degree().fit(task).scorer(task.graph, relation)
-
-
-def _ranks(task: ArrayTask, relation: EdgeType, scorer: Scorer) -> np.ndarray:
-    """Given the source or, where the split holds out targets, given the target."""
-    candidates = task.candidates(relation)
-    scorer, edges = oriented(scorer, candidates.symmetric), candidates.directed(task.validation[relation])
-    candidates = replace(candidates, known=candidates.directed(candidates.known), symmetric=False)
-    if task.split_kind.endswith("-target"):
-        scorer, edges, candidates = Reversed(scorer), edges[::-1].copy(), candidates.reversed()
-    if np.prod(candidates.shape) > MANY_PAIRS:
-        edges = edges[:, np.isin(edges[0], np.random.default_rng(0).permutation(np.unique(edges[0]))[:RANKED_NODES])]
-    return rank_edges(scorer, edges, candidates).filtered

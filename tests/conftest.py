@@ -12,6 +12,13 @@ from tests.planted import load_edges, planted_edges
 IMAGE = "neo4j:5.26-community"
 
 
+def pytest_configure(config):
+    if config.getoption("numprocesses"):
+        if os.environ.get("HETLINK_TEST_NEO4J_URI"):
+            raise pytest.UsageError("With -n, the processes would erase each other's graphs at HETLINK_TEST_NEO4J_URI.")
+        os.environ.setdefault("OMP_NUM_THREADS", "1")  # PyTorch's idle threads would spin on the other processes' cores
+
+
 @pytest.fixture(scope="session", autouse=True)
 def isolated_environment(tmp_path_factory):
     """Hide the developer's server and home, since tests delete graphs."""
