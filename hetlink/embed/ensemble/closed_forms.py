@@ -1,5 +1,8 @@
 """Matrices that predict a relation from itself or from other views, by a formula rather than by training."""
 
+from functools import reduce
+from operator import iadd
+
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
@@ -46,15 +49,13 @@ def ridge(graph: VisibleGraph, own: Step, views: tuple[View, ...], own_share: fl
     nodes = anchors(graph, own)
     degrees = adjacency(graph, own).sum(1)[nodes].clip(min=1)
     scales = np.sqrt(degrees.mean() / degrees)
-    kernel = own_share * _anchor_cosines(graph, own, (EdgeView(own),))
-    if own_share < 1:
-        kernel += (1 - own_share) * _anchor_cosines(graph, own, views)
+    shares = ((own_share, (EdgeView(own),)), (1 - own_share, views))
+    kernel = reduce(iadd, (share * _anchor_cosines(graph, own, of) for share, of in shares if share))
     inverse = _inverse(kernel[nodes], penalty * scales)
     others = kernel.any(1)
     others[nodes] = False
-    kernel[others] = kernel[others] @ inverse
-    kernel[nodes] = _leaving_out(inverse)
-    kernel *= scales
+    kernel[others] = kernel[others] @ (inverse * scales)
+    kernel[nodes] = _leaving_out(inverse) * scales
     return Dense(kernel)
 
 
@@ -126,12 +127,13 @@ def _shared_neighbours(graph: VisibleGraph, step: Step) -> np.ndarray:
 def low_rank(graph: VisibleGraph, step: Step, rank: int, smooth: bool) -> tuple[Dense, Dense]:
     """Two thin matrices whose product is near the step's edges or, if `smooth`, its damped paths of three steps."""
     left, values, right = _singular_vectors(graph, step)
+    left, values, right = left[:, :rank], values[:rank], right[:rank]
     if smooth:
         left = left * values**3
     else:
         rows, columns = damping(weighted(graph, step))
         left, right = left * values * graph.edge_scale(step) / rows[:, None], right / columns
-    first, second = (np.ascontiguousarray(part, dtype=np.float32) for part in (left[:, :rank], right[:rank]))
+    first, second = (np.ascontiguousarray(part, dtype=np.float32) for part in (left, right))
     return Dense(first), Dense(second)
 
 
