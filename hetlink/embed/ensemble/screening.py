@@ -14,6 +14,7 @@ ROUNDS = 6  # the regression is refitted this often
 NEWTON_STEPS, LEAST_GAIN = 10, 0.5  # the latter in log-likelihood
 HALVINGS = 5
 DOUBLING_WORK = 5e9  # a feature that takes this much work for all pairs must gain twice as much as a free one
+CHANCE_GAIN = 1.0  # as in Akaike's criterion. A feature whose matrices are made for each fold must gain more
 WORK_PER_GAIN = 1e8  # beyond the allowance, each unit of log-likelihood pays for this much
 
 
@@ -43,6 +44,7 @@ def screen(
                 gains = slope[:offered] ** 2 / (2 * curvature.diagonal()[:offered].clip(min=1e-9))
                 left = allowance - building_work[~is_open].sum()
                 is_affordable = is_open & (building_work <= np.maximum(left, gains * WORK_PER_GAIN))
+                is_affordable &= (building_work == 0) | (gains >= CHANCE_GAIN)
                 if not is_affordable.any():
                     break
                 chosen.append(int(np.where(is_affordable, gains / costs, -1).argmax()))
