@@ -154,7 +154,7 @@ def test_sampled_candidates_and_parts_recover_a_larger_structure():
     assert rank_share(ComplEx(width=32, epochs=20).fit(task), task, {TREATS: test}) < 0.1
 
 
-@pytest.mark.parametrize("name", ["distmult", "complex", "simple", "rescal", "hole"])
+@pytest.mark.parametrize("name", [name for name in FORMULAS if name != "poincare"])
 def test_a_large_relation_starts_from_its_degrees_and_a_small_one_does_not(name):
     def correlation(edge_count):
         """Of the targets' untrained scores with their log-degrees."""
@@ -167,6 +167,14 @@ def test_a_large_relation_starts_from_its_degrees_and_a_small_one_does_not(name)
 
     assert correlation(SMALLEST_BATCH + 1) > 0.9
     assert abs(correlation(SMALLEST_BATCH)) < 0.35
+
+
+def test_a_distance_within_one_kind_starts_at_random():
+    resembles = (DISEASE, "resembles", DISEASE)
+    edges = torch.from_numpy(np.random.default_rng(0).geometric(0.05, (2, SMALLEST_BATCH + 1)) % 100)
+    task = Task(graph_of({DISEASE: 100}, {resembles: edges}), {resembles: edges}, {})
+    vectors = TransE(width=32, epochs=1, learning_rate=1e-9).fit(task).embeddings(task.graph)[DISEASE]
+    assert vectors.norm(dim=1).max() < 2 * TransE.initial_norm
 
 
 def test_transe_scores_the_free_setting_by_plain_distance():

@@ -69,12 +69,16 @@ class KGE(Method[ConfigType]):
     def initial_shared(self, rng: np.random.Generator) -> list[Tensor]:
         return []
 
-    def degree_coordinates(self) -> tuple[int, int] | None:
+    def degree_coordinates(self, *, same_kind: bool) -> tuple[int, int] | None:
         """A source's and a target's coordinate that a new relation multiplies. They may start from the degrees.
 
         Adam moves all coordinates alike, so a degree that was spread over many would swing at every step.
         """
         return 0, 0
+
+    def degree_values(self, log_degrees: Tensor, ends: Tensor) -> Tensor:
+        """For that coordinate of each node. Its product with a usual edge's other end is about the log-degree."""
+        return self.degree_scale * log_degrees / log_degrees[ends].mean().sqrt()
 
     @abstractmethod
     def source_side(self, sources: Tensor, /, *weights: Any, **unused: Any) -> Tensor: ...
@@ -127,10 +131,15 @@ class DistanceKGE(KGE[ConfigType]):
 
     defaults = KGEConfig(learning_rate=0.2, regularisation=0.005)
     similarity: Similarity = "l2"
+    degree_scale = 2.0
 
-    def degree_coordinates(self) -> tuple[int, int] | None:
-        """Such a start is quicker for a distance too, but ends less accurate."""
-        return None
+    def degree_coordinates(self, *, same_kind: bool) -> tuple[int, int] | None:
+        """Two axes, so that either end adds to the distance. Within one kind, nodes of like degree would be near."""
+        return None if same_kind else (0, self.config.width - 1)
+
+    def degree_values(self, log_degrees: Tensor, ends: Tensor) -> Tensor:
+        """The rarer a node, the further out."""
+        return self.degree_scale * (log_degrees.max() - log_degrees)
 
     def node_penalty(self, vectors: Tensor) -> Tensor:
         return squares(vectors)

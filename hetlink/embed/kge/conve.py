@@ -54,7 +54,7 @@ class ConvE(KGE[ConvEConfig]):
             torch.zeros(width),
         ]
 
-    def degree_coordinates(self) -> None:
+    def degree_coordinates(self, *, same_kind: bool) -> None:
         """Its random layers would scramble a source's degree."""
 
     def source_side(self, sources: Tensor, relation: Tensor, *shared: Tensor) -> Tensor:

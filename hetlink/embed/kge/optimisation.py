@@ -86,16 +86,17 @@ class Trainer:
 
         A relation that is seen whole in every step learns them soon, and ends more accurate from a random start.
         """
-        graph, coordinates = self.task.graph, self.model.degree_coordinates()
+        graph = self.task.graph
         large = [r for r in graph.edge_types if r in self.task.train and graph[r].num_edges > SMALLEST_BATCH]
-        if not (large and coordinates):
+        if not large:
             return False
         source, _, target = relation = max(large, key=lambda r: graph[r].num_edges)
+        if not (coordinates := self.model.degree_coordinates(same_kind=source == target)):
+            return False
         edges = mirrored(graph[relation].edge_index, source == target)
         for kind, ends, coordinate in zip((source, target), edges, coordinates, strict=True):
             logs = ends.bincount(minlength=len(nodes[kind])).log1p()
-            # Its product with the value of a usual edge's other end is then about the log-degree.
-            nodes[kind][:, coordinate] = self.model.degree_scale * logs / logs[ends].mean().sqrt()
+            nodes[kind][:, coordinate] = self.model.degree_values(logs, ends)
         return True
 
     def _trainable(self, values: Tensor) -> Tensor:
@@ -125,7 +126,7 @@ class Trainer:
             for direction in self.directions:
                 check_finite(self._loss(direction)).backward()
             self.optimiser.step()
-        self.average.update()
+            self.average.update()
 
     def _loss(self, direction: _Direction) -> Tensor:
         model, batch = self.model, next(direction.batches)

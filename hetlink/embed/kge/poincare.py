@@ -22,6 +22,9 @@ class Poincare(DistanceKGE[KGEConfig]):
     def initial_relation(self, rng: np.random.Generator) -> Tensor:
         return torch.zeros(0)
 
+    def degree_coordinates(self, *, same_kind: bool) -> None:
+        """The degrees would not fit in the ball."""
+
     def source_side(self, sources: Tensor, relation: Tensor) -> Tensor:
         return sources
 

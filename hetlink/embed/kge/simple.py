@@ -12,9 +12,9 @@ from hetlink.embed.kge.base import KGE, EvenWidthConfig
 
 class SimplE(KGE[EvenWidthConfig]):
     defaults = EvenWidthConfig(regularisation=0.02)
-    relation_rate = 0.2  # the score halves its weights
+    relation_rate = 0.5  # its weights start at 1, since the score halves them
 
-    def degree_coordinates(self) -> tuple[int, int]:
+    def degree_coordinates(self, *, same_kind: bool) -> tuple[int, int]:
         """The first of the head half, and of the tail half."""
         return 0, self.config.width // 2
 
