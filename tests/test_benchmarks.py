@@ -15,10 +15,10 @@ def peers(tmp_path, monkeypatch):
 
 
 def test_the_mark_is_the_peers_best_and_a_ratio_the_median_of_the_seeds(peers):
-    theirs = [[(1, 0.10), (4, 0.195), (30, 0.18)], [(2, 0.05), (20, 0.20), (40, 0.19)]]
+    theirs = [[(1, 0.10), (4, 0.195), (30, 0.18)], [(2, 0.05), (20, 0.20), (50, 0.19)]]
     ours = [[(0.5, 0.191), (2, 0.21)], [(0.5, 0.1), (1, 0.2)], [(0.5, 0.1)]]
     row = peers.compare([peers.Heat(theirs, curve, 0.25, 0.12) for curve in ours])
-    assert list(row.values()) == [3, 3, 40, 0.12, 0.20, 0.25, 20, 2, 10, "10, 20, 0", 4]
+    assert list(row.values()) == [3, 3, 3, 50, 0.12, 0.20, 0.25, 20, 2, 10, 4, "10.0, 20.0, 0.0"]
 
 
 def test_a_peer_below_the_degree_baseline_gives_no_ratio(peers):
@@ -26,18 +26,26 @@ def test_a_peer_below_the_degree_baseline_gives_no_ratio(peers):
     assert (row["stopped improving"], row["peer's MRR"], row["times as fast"]) == (0, 0.11, "")
 
 
+def test_a_seed_on_which_the_peer_learned_keeps_its_own_ratio(peers):
+    learned, failed = peers.Heat([[(30, 0.13)]], [(2, 0.2)], 0.25, 0.12), peers.Heat([[(30, 0.11)]], [], 0.25, 0.12)
+    row = peers.compare([learned, failed])
+    assert (row["passed degree"], row["times as fast"], row["each seed"]) == (1, "", "15.0, none")
+
+
 @pytest.mark.parametrize(
     ("curve", "has_stopped"),
     [
-        ([(1, 0.1), (10, 0.1)], False),
-        ([(1, 0.1), (16, 0.1009)], True),
-        ([(1, 0.1), (60, 0.2), (85, 0.15)], False),
-        ([(1, 0.1), (60, 0.2), (91, 0.15)], True),
-        ([(1, 0.1), (20, 0.1007), (40, 0.1014)], False),  # small gains add up
+        ([(1, 0.2), (30, 0.2)], False),
+        ([(1, 0.2), (31, 0.2019)], True),
+        ([(1, 0.1), (60, 0.1)], False),  # below the baseline
+        ([(1, 0.1), (61, 0.1)], True),
+        ([(1, 0.1), (90, 0.2), (130, 0.15)], False),
+        ([(1, 0.1), (90, 0.2), (136, 0.15)], True),
+        ([(1, 0.2), (20, 0.2014), (40, 0.2028)], False),  # small gains add up
     ],
 )
 def test_the_patience_rule(peers, curve, has_stopped):
-    assert peers.race.has_stopped_improving(curve) == has_stopped
+    assert peers.race.has_stopped_improving(curve, baseline_mrr=0.12) == has_stopped
 
 
 def test_the_quick_scores_of_every_pykeen_model_are_its_own(peers):

@@ -15,7 +15,7 @@ from benchmarks.peers.race import Curve, Heat, Race, Trainings, best_mrr, compar
 from benchmarks.timing import Results, Value
 
 SUBSET = ["treats", "presents", "associates", "causes"]
-SEEDS = (0, 1, 2)  # of the split and of training
+SEEDS = 3  # counted from 0. One sets the split and the training
 
 
 class Peer(NamedTuple):
@@ -25,27 +25,35 @@ class Peer(NamedTuple):
     limit: float  # seconds of training under each setting
 
 
-PYKEEN = Peer("PyKEEN", pykeen_models.settings, len(SEEDS), 150)
+PYKEEN = Peer("PyKEEN", pykeen_models.settings, SEEDS, 150)
 PEERS = (PYKEEN, Peer("PyG", pyg_models.settings, 1, 20), Peer("gensim", gensim_models.settings, 1, 20))
 
 
 def measure(results: Results) -> None:
     with hetlink.connect() as db:
-        splits = [hetlink.split(db, "hetionet", SUBSET, only=SUBSET, seed=seed) for seed in SEEDS]
+        splits = [hetlink.split(db, "hetionet", SUBSET, only=SUBSET, seed=seed) for seed in range(SEEDS)]
     hetlink.LocalServer().stop()
     flats = [Flat(hetlink.Task.of(split.task())) for split in splits]
     with _one_thread():
         for peer in PEERS:
             races = [Race(split, peer.limit) for split in splits[: peer.seeds]]
-            trainings = list(map(peer.trainings, races, flats))
-            for method in trainings[0]:
-                heats = [
-                    run_heat(results, race, method, peer.name, of_seed[method])
-                    for race, of_seed in zip(races, trainings, strict=True)
-                ]
+            for method, heats in run_races(results, peer, races, flats).items():
                 results.rows[f"{method}, {peer.name}"] = compare(heats)
         for method in ranking.MODELS:
             results.record(f"ranking, {method}", partial(ranking.compare, flats[0], method))
+
+
+def run_races(results: Results, peer: Peer, races: list[Race], flats: list[Flat]) -> dict[str, list[Heat]]:
+    """One seed of every method comes first, and then those with a ratio, so that a run cut short says most."""
+    trainings = list(map(peer.trainings, races, flats))
+
+    def heat(method: str, seed: int) -> Heat:
+        return run_heat(results, races[seed], method, peer.name, trainings[seed][method])
+
+    heats = {method: [heat(method, 0)] for method in trainings[0]}
+    for method in sorted(heats, key=lambda method: not heats[method][0].has_learned):
+        heats[method] += [heat(method, seed) for seed in range(1, peer.seeds)]
+    return heats
 
 
 def run_heat(results: Results, race: Race, method: str, peer: str, settings: dict[str, Callable[[], Curve]]) -> Heat:
@@ -53,8 +61,10 @@ def run_heat(results: Results, race: Race, method: str, peer: str, settings: dic
         return results.keep(f"{method}, seed {race.split.seed}, {name}", measure)
 
     theirs = [keep(f"{peer}: {setting}", train) for setting, train in settings.items()]
-    ours = keep(f"hetlink against {peer}", partial(race.hetlink, method, best_mrr(theirs)))
-    return Heat(theirs, ours, keep("hetlink's MRR", partial(race.final_mrr, method)), race.baseline_mrr())
+    heat = Heat(theirs, [], keep("hetlink's MRR", partial(race.final_mrr, method)), race.baseline_mrr)
+    if not heat.has_learned:
+        return heat
+    return heat._replace(ours=keep(f"hetlink against {peer}", partial(race.hetlink, method, best_mrr(theirs))))
 
 
 @contextmanager

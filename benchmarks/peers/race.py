@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +24,9 @@ from hetlink.schema import EdgeType
 WIDTH = 128  # real numbers for each node
 EPOCHS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20, 30, 45, 70)
 FIRST_CHECK, CHECK_SPACING = 0.5, 1.15  # seconds, and the factor from each check to the next
-# A peer has stopped improving once its MRR has not gained 1% in the last third of its time, nor in the last 15 s.
-LEAST_GAIN, PATIENCE_SHARE, PATIENCE_SECONDS = 0.01, 1 / 3, 15
+# A peer has stopped improving once its MRR has not gained 1% in the last third of its time, nor in the last 30 s.
+LEAST_GAIN, PATIENCE_SHARE, PATIENCE_SECONDS = 0.01, 1 / 3, 30
+PATIENCE_BELOW_BASELINE = 60  # seconds. A curve may rest near the degree baseline before it learns more
 NEARLY = 0.95
 
 Scorers = Mapping[EdgeType, TensorScorer]
@@ -45,6 +47,7 @@ class Race:
     def mrr(self, scorers: Scorers) -> float:
         return self._array_mrr({relation: ArrayScorer(scorer) for relation, scorer in scorers.items()})
 
+    @cached_property
     def baseline_mrr(self) -> float:
         task = self.split.task()
         degree = Degree().fit(task)
@@ -69,7 +72,7 @@ class Race:
             if trained >= min(next_check, self.limit):
                 curve.append((trained, self.mrr(scorers)))
                 next_check = trained * CHECK_SPACING
-                if trained >= self.limit or has_stopped_improving(curve):
+                if trained >= self.limit or has_stopped_improving(curve, self.baseline_mrr):
                     raise _Finished
             resumed = time.process_time()
 
@@ -105,22 +108,28 @@ class Race:
         return {relation: fitted.scorer(task.graph, relation) for relation in task.train}
 
 
-def has_stopped_improving(curve: Curve) -> bool:
+def has_stopped_improving(curve: Curve, baseline_mrr: float) -> bool:
     gained_at, level = curve[0]
     for seconds, mrr in curve:
         if mrr > level * (1 + LEAST_GAIN):
             gained_at, level = seconds, mrr
     trained = curve[-1][0]
-    return trained - gained_at >= max(PATIENCE_SHARE * trained, PATIENCE_SECONDS)
+    patience = PATIENCE_SECONDS if best_mrr([curve]) > baseline_mrr else PATIENCE_BELOW_BASELINE
+    return trained - gained_at >= max(PATIENCE_SHARE * trained, patience)
 
 
 class Heat(NamedTuple):
     """One seed of one method's race."""
 
     theirs: list[Curve]  # one for each of the peer's settings
-    ours: Curve
+    ours: Curve  # empty if the peer has not learned
     our_final_mrr: float
     baseline_mrr: float
+
+    @property
+    def has_learned(self) -> bool:
+        """Whether the peer passed the degree baseline."""
+        return best_mrr(self.theirs) > self.baseline_mrr
 
 
 def best_mrr(curves: Sequence[Curve]) -> float:
@@ -132,7 +141,6 @@ def compare(heats: Sequence[Heat]) -> Row:
     marks = np.array([best_mrr(heat.theirs) for heat in heats])
     baselines = np.array([heat.baseline_mrr for heat in heats])
     best_curves = [max(heat.theirs, key=lambda curve: best_mrr([curve])) for heat in heats]
-    has_learned = (marks > baselines).all()
 
     def seconds_to(share: float) -> tuple[np.ndarray, np.ndarray]:
         theirs = [_soonest(heat.theirs, share * mark) for heat, mark in zip(heats, marks, strict=True)]
@@ -142,7 +150,8 @@ def compare(heats: Sequence[Heat]) -> Row:
     theirs, ours = seconds_to(1)
     row: Row = {
         "seeds": len(heats),
-        "stopped improving": sum(map(has_stopped_improving, best_curves)),
+        "stopped improving": sum(map(has_stopped_improving, best_curves, baselines)),
+        "passed degree": sum(heat.has_learned for heat in heats),
         "peer trained s": np.median([curve[-1][0] for curve in best_curves]),
         "degree MRR": np.median(baselines),
         "peer's MRR": np.median(marks),
@@ -152,11 +161,12 @@ def compare(heats: Sequence[Heat]) -> Row:
     ratios = {
         "hetlink s": np.median(ours),
         "times as fast": np.median(theirs / ours),
-        "each seed": ", ".join(f"{ratio:.0f}" for ratio in theirs / ours),
         # A curve's last gains are slow, which inflates a ratio.
         f"to {NEARLY:.0%} of it": np.median(np.divide(*seconds_to(NEARLY))),
     }
-    return row | (ratios if has_learned else dict.fromkeys(ratios, ""))
+    each = (f"{ratio:.1f}" if heat.has_learned else "none" for heat, ratio in zip(heats, theirs / ours, strict=True))
+    shown = ratios if all(heat.has_learned for heat in heats) else dict.fromkeys(ratios, "")
+    return row | shown | {"each seed": ", ".join(each)}
 
 
 def _soonest(curves: Sequence[Curve], level: float) -> float:
