@@ -59,7 +59,7 @@ def test_one_date_or_a_few_recent_edges_give_no_trend(recent):
 
 def test_a_trend_raises_the_edges_to_come_in_rows_in_listed_pairs_and_once_saved():
     """The fashionable diseases had few edges before, so their degrees are now the usual ones."""
-    before = np.where(FASHION > FASHION.min(), 1, 3) / 560
+    before = np.where(FASHION.min() < FASHION, 1, 3) / 560
     task = dated({2019: drawn(0, 9000, before), 2021: drawn(1, 600, FASHION), 2022: drawn(2, 600, FASHION)})
     future = np.unique(drawn(3, 600, FASHION), axis=1)
     task = replace(task, validation={TREATS: future[:, task.candidates(TREATS).holds(future)]})
