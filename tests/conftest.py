@@ -16,7 +16,7 @@ def pytest_configure(config):
     if config.getoption("numprocesses"):
         if os.environ.get("HETLINK_TEST_NEO4J_URI"):
             raise pytest.UsageError("With -n, the processes would erase each other's graphs at HETLINK_TEST_NEO4J_URI.")
-        os.environ.setdefault("OMP_NUM_THREADS", "1")  # PyTorch's idle threads would spin on the other processes' cores
+        os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # spinning threads make two processes a hundred times as slow
 
 
 @pytest.fixture(scope="session", autouse=True)

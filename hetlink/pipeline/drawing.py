@@ -86,8 +86,9 @@ class Splitter:
         drawing = KINDS[self.options.kind](self.stored, self.data, [r.edge_type for r in named], self.options, seed)
         with ThreadPoolExecutor(1) as pool:  # the server runs a statement on one core
             is_foreseen = self.options.kind == "random" and len(named) == 1 and not training_negatives
-            early = pool.submit(self._held_out_negatives, named[0], seed) if is_foreseen else None
+            pending = pool.submit(self._held_out_negatives, named[0], seed) if is_foreseen else None
             positions = _draw_folds(drawing, named, is_all)
+        early = pending.result() if pending else None
         drawn = assemble_split(
             self.origin,
             self.data,
@@ -105,7 +106,7 @@ class Splitter:
             drawn = replace(drawn, validation_share=self.options.validation, test_share=self.options.test)
         groups = [drawn.edges] if as_classes else [{r: folds} for r, folds in drawn.edges.items()]
         sizes = [sum(self.data[relation].num_edges for relation in group) for group in groups]
-        draw = partial(self._negatives, seed=seed, for_training=training_negatives, early=early and early.result())
+        draw = partial(self._negatives, seed=seed, for_training=training_negatives, early=early)
         parts = in_parallel(draw, groups, "Drawing negatives", sizes)
         return replace(drawn, negatives={r: folds for part in parts for r, folds in part.items()})
 

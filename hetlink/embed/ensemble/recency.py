@@ -42,7 +42,7 @@ def _is_recent(days: np.ndarray) -> np.ndarray:
 
 def _is_from(days: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """A mask of the days on or after the one start, if there is one."""
-    return (days[:, None] >= starts).any(1)
+    return days >= starts[0] if len(starts) else np.zeros(len(days), dtype=bool)
 
 
 @cached
