@@ -16,6 +16,8 @@ warnings.filterwarnings("ignore", message=".*torch.jit.script", category=FutureW
 
 # After each product OpenBLAS's idle threads spin for 2 to this power of cycles. Its own 26 starves other threads.
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "14")
+# PyTorch's spin this often. At its own 300,000, two trainings on the same cores each take tens of times as long.
+os.environ.setdefault("GOMP_SPINCOUNT", "2000")
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 

@@ -16,7 +16,7 @@ def pytest_configure(config):
     if config.getoption("numprocesses"):
         if os.environ.get("HETLINK_TEST_NEO4J_URI"):
             raise pytest.UsageError("With -n, the processes would erase each other's graphs at HETLINK_TEST_NEO4J_URI.")
-        os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # spinning threads make two processes a hundred times as slow
+        os.environ.update(OMP_WAIT_POLICY="PASSIVE", GOMP_SPINCOUNT="0")  # the processes share the cores
 
 
 @pytest.fixture(scope="session", autouse=True)
