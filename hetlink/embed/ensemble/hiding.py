@@ -63,7 +63,8 @@ def _closed(graph: VisibleGraph, drawn: np.ndarray, is_implied: np.ndarray) -> n
     """The drawn edges that no other implies, and the edges that only those imply. So the rest stay closed."""
     if not is_implied.any():
         return drawn
-    return drawn & ~is_implied | implied(graph, drawn & ~is_implied) & ~implied(graph, ~drawn & ~is_implied)
+    hidden, kept = drawn & ~is_implied, ~drawn & ~is_implied
+    return hidden | (implied(graph, hidden) & ~implied(graph, kept))
 
 
 def _tenths(count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:

@@ -65,12 +65,12 @@ class Trend:
     def fit(cls, graph: VisibleGraph, dated_by: str | None) -> "Trend":
         """From how the later half of the recent edges followed the trend before them, which takes three dates."""
         days = _days(graph, graph.relation, dated_by)
-        recent_days = days[_is_recent(days)]
-        if len(recent_days) < FEWEST_LATER_EDGES:
+        is_recent = _is_recent(days)
+        if is_recent.sum() < FEWEST_LATER_EDGES:
             return cls()
-        is_later = _is_from(days, _starts(recent_days, [1 / 2]))
+        is_later = _is_from(days, _starts(days[is_recent], [1 / 2]))
         if is_later.sum() < FEWEST_LATER_EDGES:
-            is_later = _is_recent(days)
+            is_later = is_recent
         earlier = graph.hiding({graph.relation: is_later})
         if _trends(earlier, dated_by)[0].any():
             return cls(dated_by, *_weights(earlier, graph.edges(graph.relation)[:, is_later], dated_by))
